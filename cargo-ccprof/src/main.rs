@@ -1,0 +1,5 @@
+//! `cargo ccprof`.
+
+mod profile;
+
+fn main() {}
