@@ -2,6 +2,13 @@
 //!
 //! Every view and export reads this and nothing else.
 
+mod costs;
+mod file;
+mod lookup;
 mod model;
+mod payload;
+mod printable;
+mod validate;
 
 pub use model::*;
+pub use printable::printable;

@@ -1,0 +1,79 @@
+//! The stacks as a tree, with threads summed.
+
+use crate::profile::{Costs, Profile, StackId};
+
+pub struct CallTree<'p> {
+    pub profile: &'p Profile,
+    individual: Vec<Costs>,
+    inherited: Vec<Costs>,
+    /// Every stack but the root, grouped by parent, then in order of name.
+    children: Vec<StackId>,
+    /// Where each stack's group starts in `children`, and at last where the final one ends.
+    first_child: Vec<usize>,
+}
+
+impl<'p> CallTree<'p> {
+    pub fn new(profile: &'p Profile) -> Self {
+        let mut individual = vec![Costs::default(); profile.stacks.len()];
+        for record in &profile.records {
+            individual[record.stack.index()] += record.costs;
+        }
+
+        let mut inherited = individual.clone();
+        let mut first_child = vec![0; profile.stacks.len() + 1];
+        for stack in profile.stack_ids().rev() {
+            if let Some(parent) = profile.parent(stack) {
+                // An awaiter's suspended time already covers that of the centres it awaits.
+                let passed_up = Costs {
+                    suspended_ns: 0,
+                    ..inherited[stack.index()]
+                };
+                inherited[parent.index()] += passed_up;
+                first_child[parent.index() + 1] += 1;
+            }
+        }
+        for index in 1..first_child.len() {
+            first_child[index] += first_child[index - 1];
+        }
+
+        let mut children: Vec<StackId> = profile.stack_ids().skip(1).collect();
+        children.sort_by_cached_key(|&stack| (profile.parent(stack), &profile.leaf(stack).name));
+        CallTree {
+            profile,
+            individual,
+            inherited,
+            children,
+            first_child,
+        }
+    }
+
+    pub fn individual(&self, stack: StackId) -> &Costs {
+        &self.individual[stack.index()]
+    }
+
+    /// The stack's costs and those of its descendants. `entries` is summed too, which says how
+    /// busy a subtree is, not how often its top was entered.
+    pub fn inherited(&self, stack: StackId) -> &Costs {
+        &self.inherited[stack.index()]
+    }
+
+    pub fn total(&self) -> &Costs {
+        self.inherited(StackId::ROOT)
+    }
+
+    /// In order of name.
+    pub fn children(&self, stack: StackId) -> &[StackId] {
+        &self.children[self.first_child[stack.index()]..self.first_child[stack.index() + 1]]
+    }
+
+    /// Every stack with its depth: a parent before its children, and these in order of name.
+    pub fn walk(&self) -> impl Iterator<Item = (StackId, usize)> {
+        let mut pending = vec![(StackId::ROOT, 0)];
+        std::iter::from_fn(move || {
+            let (stack, depth) = pending.pop()?;
+            let children = self.children(stack).iter().rev();
+            pending.extend(children.map(|&child| (child, depth + 1)));
+            Some((stack, depth))
+        })
+    }
+}

@@ -1,0 +1,5 @@
+//! A file for each subcommand.
+
+pub mod export;
+mod reading;
+pub mod report;

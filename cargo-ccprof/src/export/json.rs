@@ -1,0 +1,174 @@
+//! ccprof's own schema, which `docs/formats.md` describes.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use crate::analysis::{self, CallTree, Metric};
+use crate::profile::{Category, Costs, Line, Profile, StackId};
+
+/// Raised when a key is removed or changes its meaning, not when one is added.
+const SCHEMA_VERSION: u32 = 1;
+
+pub fn write(tree: &CallTree, out: &mut dyn Write) -> io::Result<()> {
+    let profile = tree.profile;
+    // Rows follow the tree, not the ids, which differ between runs.
+    let mut positions = vec![0; profile.stacks.len()];
+    for (position, (stack, _)) in tree.walk().enumerate() {
+        positions[stack.index()] = position;
+    }
+    let stacks = tree
+        .walk()
+        .map(|(stack, _)| StackRow::new(profile, stack, tree.individual(stack)));
+
+    write!(out, "{{\"version\":{SCHEMA_VERSION},\n\"run\":")?;
+    serde_json::to_writer(&mut *out, &profile.run)?;
+    write_list(out, "frames", profile.frames.iter())?;
+    write_list(out, "stacks", stacks)?;
+    write_list(out, "back_edges", back_edges(profile, &positions))?;
+    write_list(out, "threads", threads(profile, &positions))?;
+    write_list(out, "samples", samples(profile, &positions))?;
+    write_list(out, "latencies", latencies(profile))?;
+    writeln!(out, ",\n\"sites\":[]}}")
+}
+
+/// One item to a line, so that line-based tools stay usable.
+fn write_list(
+    out: &mut dyn Write,
+    key: &str,
+    items: impl Iterator<Item = impl Serialize>,
+) -> io::Result<()> {
+    // The serialiser writes a few bytes at a time, which is slow through `dyn`.
+    let mut out = io::BufWriter::new(out);
+    write!(out, ",\n\"{key}\":[")?;
+    for (index, item) in items.enumerate() {
+        out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
+        serde_json::to_writer(&mut out, &item)?;
+    }
+    out.write_all(b"]")?;
+    out.flush()
+}
+
+/// A stack, spelled out only while it is being written.
+struct Path<'p>(&'p Profile, StackId);
+
+impl Serialize for Path<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.path(self.1).serialize(serializer)
+    }
+}
+
+#[derive(Serialize)]
+struct StackRow<'p> {
+    stack: Path<'p>,
+    entries: u64,
+    allocs: Option<u64>,
+    bytes: Option<u64>,
+    words: Option<u64>,
+    cpu: u64,
+    ticks: u64,
+    wall: Option<u64>,
+    wall_ticks: Option<u64>,
+    blocked: Option<u64>,
+    suspended: Option<u64>,
+}
+
+impl<'p> StackRow<'p> {
+    fn new(profile: &'p Profile, stack: StackId, costs: &Costs) -> Self {
+        let allocations = Metric::Allocs.is_measured(&profile.run);
+        let wall = Metric::Wall.is_measured(&profile.run);
+        StackRow {
+            stack: Path(profile, stack),
+            entries: costs.entries,
+            allocs: allocations.then_some(costs.allocs),
+            bytes: allocations.then_some(costs.bytes),
+            words: allocations.then_some(costs.words),
+            cpu: costs.cpu_ns,
+            ticks: costs.ticks,
+            wall: wall.then_some(costs.wall_ns),
+            wall_ticks: wall.then_some(costs.wall_ticks),
+            blocked: wall.then_some(costs.blocked_ns),
+            suspended: wall.then_some(costs.suspended_ns),
+        }
+    }
+}
+
+fn back_edges(profile: &Profile, positions: &[usize]) -> impl Iterator<Item = impl Serialize> {
+    #[derive(Serialize)]
+    struct Row<'p> {
+        from: Path<'p>,
+        to: Path<'p>,
+        count: u64,
+    }
+
+    let mut rows = BTreeMap::new();
+    for edge in &profile.back_edges {
+        let key = (positions[edge.from.index()], positions[edge.to.index()]);
+        let row = rows.entry(key).or_insert(Row {
+            from: Path(profile, edge.from),
+            to: Path(profile, edge.to),
+            count: 0,
+        });
+        row.count += edge.count;
+    }
+    rows.into_values()
+}
+
+fn threads(profile: &Profile, positions: &[usize]) -> impl Iterator<Item = impl Serialize> {
+    #[derive(Serialize)]
+    struct Row<'p> {
+        name: &'p str,
+        stacks: Vec<StackRow<'p>>,
+    }
+
+    let threads = analysis::records_by_thread(profile).into_iter();
+    threads.map(|(name, mut records)| {
+        records.sort_by_key(|record| positions[record.stack.index()]);
+        let stacks = (records.iter())
+            .map(|record| StackRow::new(profile, record.stack, &record.costs))
+            .collect();
+        Row { name, stacks }
+    })
+}
+
+fn samples(profile: &Profile, positions: &[usize]) -> impl Iterator<Item = impl Serialize> {
+    #[derive(Serialize)]
+    struct Row<'p> {
+        stack: Path<'p>,
+        category: Category,
+        ticks: u64,
+        location: Option<&'p [Line]>,
+    }
+
+    let mut rows = BTreeMap::new();
+    for sample in &profile.samples {
+        let position = positions[sample.stack.index()];
+        let key = (position, sample.category, sample.location);
+        let row = rows.entry(key).or_insert(Row {
+            stack: Path(profile, sample.stack),
+            category: sample.category,
+            ticks: 0,
+            location: (sample.location).map(|id| &profile.locations[id.index()].inlined[..]),
+        });
+        row.ticks += sample.ticks;
+    }
+    rows.into_values()
+}
+
+fn latencies(profile: &Profile) -> impl Iterator<Item = impl Serialize> {
+    analysis::durations(profile).into_iter().map(|calls| {
+        json!({
+            "name": profile.frames[calls.frame.index()].name,
+            "count": calls.count,
+            "total": calls.total_ns,
+            "mean": calls.mean_ns,
+            "p50": calls.p50_ns,
+            "p95": calls.p95_ns,
+            "p99": calls.p99_ns,
+            "max": calls.max_ns,
+            "buckets": calls.buckets,
+        })
+    })
+}

@@ -1,0 +1,63 @@
+//! Arithmetic on [`Costs`].
+
+use std::iter::Sum;
+use std::ops::AddAssign;
+
+use super::Costs;
+
+impl Costs {
+    pub(super) const COUNTERS: usize = 10;
+
+    /// The order is that of the profile file.
+    pub(super) fn to_array(self) -> [u64; Self::COUNTERS] {
+        [
+            self.entries,
+            self.allocs,
+            self.bytes,
+            self.words,
+            self.cpu_ns,
+            self.ticks,
+            self.wall_ns,
+            self.wall_ticks,
+            self.blocked_ns,
+            self.suspended_ns,
+        ]
+    }
+
+    pub(super) fn from_array(counters: [u64; Self::COUNTERS]) -> Costs {
+        Costs {
+            entries: counters[0],
+            allocs: counters[1],
+            bytes: counters[2],
+            words: counters[3],
+            cpu_ns: counters[4],
+            ticks: counters[5],
+            wall_ns: counters[6],
+            wall_ticks: counters[7],
+            blocked_ns: counters[8],
+            suspended_ns: counters[9],
+        }
+    }
+
+    pub fn is_zero(&self) -> bool {
+        *self == Costs::default()
+    }
+}
+
+impl AddAssign for Costs {
+    fn add_assign(&mut self, other: Costs) {
+        let mut sums = self.to_array();
+        for (sum, added) in sums.iter_mut().zip(other.to_array()) {
+            *sum = sum.saturating_add(added);
+        }
+        *self = Costs::from_array(sums);
+    }
+}
+
+impl Sum for Costs {
+    fn sum<I: Iterator<Item = Costs>>(costs: I) -> Costs {
+        let mut total = Costs::default();
+        costs.for_each(|each| total += each);
+        total
+    }
+}

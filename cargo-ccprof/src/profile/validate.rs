@@ -1,0 +1,166 @@
+//! The invariants of the model, checked. Analyses index and add freely because these hold.
+
+use anyhow::{Result, bail, ensure};
+
+use super::model::*;
+
+impl Profile {
+    /// Checks every id and invariant, and that no total overflows.
+    pub fn validate(&self) -> Result<()> {
+        distinct("frames have one name", self.frames.iter().map(|f| &f.name))?;
+        distinct("threads have one name", self.threads.iter())?;
+        self.validate_stacks()?;
+        self.validate_records()?;
+        self.validate_back_edges()?;
+        self.validate_samples()?;
+        self.validate_latencies()
+    }
+
+    fn validate_stacks(&self) -> Result<()> {
+        ensure!(!self.stacks.is_empty(), "there is no root stack");
+        for (index, stack) in self.stacks.iter().enumerate() {
+            exists("frame", stack.frame.0, &self.frames)?;
+            let is_root = index == StackId::ROOT.index();
+            ensure!(
+                stack
+                    .parent
+                    .map_or(is_root, |parent| parent.index() < index),
+                "stack {index} does not follow a parent"
+            );
+        }
+        ensure!(
+            self.leaf(StackId::ROOT).kind == FrameKind::Root,
+            "the first stack is not the root"
+        );
+        distinct(
+            "stacks have one parent and frame",
+            self.stacks.iter().map(|s| (s.parent, s.frame)),
+        )
+    }
+
+    fn validate_records(&self) -> Result<()> {
+        let mut totals = [0u128; Costs::COUNTERS];
+        for record in &self.records {
+            exists("stack", record.stack.0, &self.stacks)?;
+            exists("thread", record.thread.0, &self.threads)?;
+            ensure!(
+                record.costs.blocked_ns <= record.costs.wall_ns,
+                "stack {} is blocked for longer than its wall time",
+                record.stack.0
+            );
+            for (total, counter) in totals.iter_mut().zip(record.costs.to_array()) {
+                *total += u128::from(counter);
+            }
+        }
+        ensure!(
+            totals.iter().all(|&total| u64::try_from(total).is_ok()),
+            "the costs overflow when added"
+        );
+        distinct(
+            "records have one stack and thread",
+            self.records.iter().map(|r| (r.stack, r.thread)),
+        )
+    }
+
+    fn validate_back_edges(&self) -> Result<()> {
+        let subtrees = self.subtree_ranges();
+        for edge in &self.back_edges {
+            exists("stack", edge.from.0, &self.stacks)?;
+            exists("stack", edge.to.0, &self.stacks)?;
+            exists("thread", edge.thread.0, &self.threads)?;
+            ensure!(
+                subtrees[edge.to.index()].contains(&subtrees[edge.from.index()].start),
+                "the back edge from stack {} leads to stack {}, which is not an ancestor",
+                edge.from.0,
+                edge.to.0
+            );
+        }
+        summable("back edges", self.back_edges.iter().map(|e| e.count))
+    }
+
+    /// The positions that each stack and its descendants take in a depth-first walk. They answer
+    /// "is this an ancestor?" in one step, whatever the depth.
+    fn subtree_ranges(&self) -> Vec<std::ops::Range<u32>> {
+        let mut sizes = vec![1; self.stacks.len()];
+        for stack in self.stack_ids().rev() {
+            if let Some(parent) = self.parent(stack) {
+                sizes[parent.index()] += sizes[stack.index()];
+            }
+        }
+        // Each range starts with its own stack alone, and grows as its children are placed.
+        let mut ranges = vec![0..1; self.stacks.len()];
+        for stack in self.stack_ids() {
+            if let Some(parent) = self.parent(stack) {
+                let start = ranges[parent.index()].end;
+                ranges[parent.index()].end += sizes[stack.index()];
+                ranges[stack.index()] = start..start + 1;
+            }
+        }
+        ranges
+    }
+
+    fn validate_samples(&self) -> Result<()> {
+        ensure!(
+            self.locations.iter().all(|l| !l.inlined.is_empty()),
+            "a location names no function"
+        );
+        let mut surplus = vec![0i128; self.stacks.len()];
+        for sample in &self.samples {
+            exists("stack", sample.stack.0, &self.stacks)?;
+            exists("thread", sample.thread.0, &self.threads)?;
+            if let Some(location) = sample.location {
+                exists("location", location.0, &self.locations)?;
+            }
+            surplus[sample.stack.index()] += i128::from(sample.ticks);
+        }
+        for record in &self.records {
+            surplus[record.stack.index()] -= i128::from(record.costs.ticks);
+        }
+        if let Some(stack) = surplus.iter().position(|&ticks| ticks != 0) {
+            bail!("the samples of stack {stack} do not add up to its ticks");
+        }
+        Ok(())
+    }
+
+    fn validate_latencies(&self) -> Result<()> {
+        for latency in &self.latencies {
+            exists("frame", latency.frame.0, &self.frames)?;
+            exists("thread", latency.thread.0, &self.threads)?;
+            ensure!(
+                latency.buckets.is_sorted_by(|a, b| a.0 < b.0),
+                "the latency buckets of frame {} do not ascend",
+                latency.frame.0
+            );
+        }
+        let buckets = self.latencies.iter().flat_map(|l| &l.buckets);
+        summable("timed calls", buckets.map(|&(_, calls)| calls))?;
+        distinct(
+            "latencies have one frame and thread",
+            self.latencies.iter().map(|l| (l.frame, l.thread)),
+        )
+    }
+}
+
+fn exists<T>(kind: &str, id: u32, table: &[T]) -> Result<()> {
+    let count = table.len();
+    ensure!(
+        (id as usize) < count,
+        "{kind} {id} is referred to, but there are only {count}"
+    );
+    Ok(())
+}
+
+fn distinct<K: Ord>(clash: &str, keys: impl Iterator<Item = K>) -> Result<()> {
+    let mut keys: Vec<K> = keys.collect();
+    keys.sort_unstable();
+    ensure!(keys.is_sorted_by(|a, b| a < b), "two {clash}");
+    Ok(())
+}
+
+fn summable(what: &str, mut counts: impl Iterator<Item = u64>) -> Result<()> {
+    ensure!(
+        counts.try_fold(0, u64::checked_add).is_some(),
+        "the {what} overflow when added"
+    );
+    Ok(())
+}
