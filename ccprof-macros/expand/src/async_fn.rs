@@ -1,0 +1,63 @@
+//! The transform of an `async fn`.
+//!
+//! ```text
+//! async fn f(self, a: A, (b, _): B) -> T { BODY }
+//!
+//! async fn f(self, a: A, argument1: B) -> T {
+//!     let arguments = Arguments::hand_over((a, argument1));
+//!     call_async(centre!(…), async move {
+//!         let values = arguments.take();
+//!         let _ = &self;
+//!         let a = values.0;
+//!         let mut argument1 = values.1;
+//!         let (b, _) = argument1;
+//!         match () { () => { BODY } }
+//!     }).await
+//! }
+//! ```
+//!
+//! The block does not capture the arguments, since the future would then store them once more.
+//! The `match` drops the temporaries of the body's last expression before the parameters, as an
+//! `async fn` does in every edition.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Block, Expr, ReturnType, Signature, Stmt, Type};
+
+use crate::guard::variable;
+use crate::parameters::{self, Transfer};
+
+pub fn wrap(signature: &mut Signature, body: &mut Block, centre: &TokenStream) {
+    let Transfer { hand_over, take } = parameters::transfer(signature);
+    let (declare_output, pin_output) = output_hint(&signature.output);
+    let wrapped = quote! {
+        #declare_output
+        #pin_output
+        #hand_over
+        ::__ccprof::call_async(#centre, async move {
+            #take
+            #pin_output
+            match () { () => #body }
+        }).await
+    };
+    // The function keeps the user's braces: rustc reports no dead code in a macro's.
+    body.stmts = vec![Stmt::Expr(Expr::Verbatim(wrapped), None)];
+}
+
+/// Gives the block the function's return type before its body is checked, so that `?` and coercions
+/// work. Returns a declaration, and a `return` that never runs, to go in the function and the block.
+///
+/// The type is inferred, because `impl Trait` cannot be written out in a body. An empty array of
+/// function pointers carries it at no cost in size or in auto traits.
+fn output_hint(output: &ReturnType) -> (TokenStream, TokenStream) {
+    match output {
+        ReturnType::Type(_, ty) if !matches!(**ty, Type::Never(_)) => {
+            let (output, make) = (variable("output"), variable("make"));
+            (
+                quote!(let #output: [fn() -> _; 0] = [];),
+                quote!(if let [#make] = #output.as_slice() { return #make(); }),
+            )
+        }
+        _ => Default::default(),
+    }
+}

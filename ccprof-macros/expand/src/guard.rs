@@ -1,0 +1,72 @@
+//! Naming a centre, and putting a guard in front of code.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use syn::{Block, Expr, ExprBlock, ExprClosure, LitStr, Stmt, token};
+
+/// An expression of type `&'static Centre` for the source from `first` to `last`. Without a name,
+/// the recorder derives one from the function that the expression is in.
+pub fn centre(first: Span, last: Span, name: Option<&LitStr>) -> TokenStream {
+    let file = first.file();
+    let first_line = first.start().line as u32;
+    // A macro can put a function together from tokens that were written far apart.
+    let last_line = if last.file() == file {
+        first_line.max(last.end().line as u32)
+    } else {
+        first_line
+    };
+    let name = name.into_iter();
+    quote!(::__ccprof::centre!(#file, #first_line, #last_line #(, #name)*))
+}
+
+/// A variable that the user's code cannot see.
+pub fn variable(name: &str) -> Ident {
+    Ident::new(&format!("__ccprof_{name}"), Span::mixed_site())
+}
+
+/// A statement that keeps `guard` until the end of its block.
+pub fn hold(guard: TokenStream) -> TokenStream {
+    let variable = variable("guard");
+    quote!(let #variable = #guard;)
+}
+
+/// A statement that enters `centre` until the end of its block.
+pub fn enter(centre: &TokenStream) -> TokenStream {
+    hold(quote!(::__ccprof::enter(#centre)))
+}
+
+/// Makes `statements` the first to run in `block`.
+pub fn prepend(block: &mut Block, statements: TokenStream) {
+    // Leading items stay in front, for `clippy::items_after_statements`.
+    let is_item = |statement: &&Stmt| matches!(statement, Stmt::Item(_));
+    let position = block.stmts.iter().take_while(is_item).count();
+    let statements = Stmt::Expr(Expr::Verbatim(statements), None);
+    block.stmts.insert(position, statements);
+}
+
+/// `expr` → `{ statements expr }`, with new braces at `braces` unless `expr` has its own.
+pub fn prepend_to_expr(expr: &mut Expr, statements: TokenStream, braces: Span) {
+    match expr {
+        Expr::Block(existing) => prepend(&mut existing.block, statements),
+        _ => {
+            let value = std::mem::replace(expr, Expr::PLACEHOLDER);
+            let mut block = Block {
+                brace_token: token::Brace(braces),
+                stmts: vec![Stmt::Expr(value, None)],
+            };
+            prepend(&mut block, statements);
+            *expr = Expr::Block(ExprBlock {
+                attrs: Vec::new(),
+                label: None,
+                block,
+            });
+        }
+    }
+}
+
+/// `|x| body` → `|x| { statements body }`
+pub fn prepend_to_closure(closure: &mut ExprClosure, statements: TokenStream) {
+    // Braces with the macro's span would give the closure the capture rules of the macro's edition.
+    let braces = closure.inputs_begin.span;
+    prepend_to_expr(&mut closure.body, statements, braces);
+}

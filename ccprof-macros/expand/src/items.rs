@@ -1,0 +1,295 @@
+//! Walks an annotated item and picks what to wrap.
+//!
+//! A nested item with an annotation of its own is left for that annotation to expand. The exception
+//! is a bare `#[cost_centre]` inside a `mod`, where the name may not be in scope: the walker removes
+//! it and does its work.
+
+use proc_macro2::Span;
+use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    Attribute, Error, ExprMethodCall, ImplItemFn, Item, ItemImpl, ItemMod, ItemUse, LitStr, Macro,
+    TraitItemFn, UseTree, parse_quote,
+};
+
+use crate::annotation::{self, Annotation, SPELLINGS};
+use crate::syntax::{ends_in, is_one_of};
+use crate::{Build, Function, lazy};
+
+pub const NO_BODY: &str = "a function without a body cannot be a cost centre; \
+    annotate its implementations";
+pub const WRONG_ITEM: &str =
+    "`#[cost_centre]` goes on a function, an `impl`, a `trait`, an inline `mod` or a lazy static";
+const NOT_LAZY: &str = "only a lazy static has work to charge; \
+    expected `LazyLock::new(…)` or `Lazy::new(…)` with a closure or a function's name";
+const NOT_INLINE: &str = "`#[cost_centre]` cannot see into a module in another file; \
+    annotate the items there";
+const NAMED_CONTAINER: &str = "only a function or a lazy static takes a `name`; \
+    put it on the functions inside";
+
+/// What the annotations round the current node ask for.
+#[derive(Clone, Copy, PartialEq)]
+enum Coverage {
+    Nothing,
+    /// In an annotated function.
+    LazyStatics,
+    /// In an annotated `impl`, `trait` or `mod`.
+    Everything,
+}
+
+pub struct Walker {
+    build: Build,
+    coverage: Coverage,
+    in_module: bool,
+    annotations_removed: usize,
+    pub errors: Vec<Error>,
+}
+
+impl Walker {
+    pub fn new(build: Build) -> Self {
+        Self {
+            build,
+            coverage: Coverage::Nothing,
+            in_module: false,
+            annotations_removed: 0,
+            errors: Vec::new(),
+        }
+    }
+
+    /// Whether the walked tree may differ from the user's tokens.
+    pub fn has_edited(&self) -> bool {
+        self.build == Build::Profiled || self.annotations_removed > 0
+    }
+
+    /// Walks `item`, which has the annotation `own`, if any.
+    pub fn item(&mut self, item: &mut Item, own: Option<Annotation>) {
+        let Some(own) = self.claim(attributes(item), own) else {
+            return;
+        };
+        let coverage = match item {
+            Item::Impl(block) if is_global_allocator(block) => Coverage::Nothing,
+            Item::Impl(_) | Item::Trait(_) | Item::Mod(_) => {
+                self.coverage_inside(&own, Coverage::Everything)
+            }
+            _ => self.coverage_inside(&own, Coverage::LazyStatics),
+        };
+        // `lazy_static!` is rewritten below, where its name is known.
+        if !matches!(item, Item::Macro(_)) {
+            self.covering(coverage, |walker| visit_mut::visit_item_mut(walker, item));
+        }
+        match item {
+            Item::Fn(f) => self.function(Function::new(&f.attrs, &mut f.sig, &mut f.block), own),
+            _ if matches!(own, Claim::Skipped) => {}
+            _ => self.other_item(item, own),
+        }
+    }
+
+    /// Walks `method`, which has the annotation `own`, if any.
+    pub fn method(&mut self, method: &mut ImplItemFn, own: Option<Annotation>) {
+        let Some(own) = self.claim(Some(&mut method.attrs), own) else {
+            return;
+        };
+        self.function_and_body(
+            Function::new(&method.attrs, &mut method.sig, &mut method.block),
+            own,
+        );
+    }
+
+    /// Settles which annotation applies to an item. `None` leaves the item to one that is still on it.
+    fn claim(
+        &mut self,
+        attributes: Option<&mut Vec<Attribute>>,
+        mut own: Option<Annotation>,
+    ) -> Option<Claim> {
+        if let Some(attributes) = attributes {
+            while self.in_module
+                && let Some(parsed) = annotation::take_bare(attributes)
+            {
+                self.annotations_removed += 1;
+                own = Some(parsed.unwrap_or_else(|error| {
+                    self.errors.push(error);
+                    Annotation::Skip
+                }));
+            }
+            if attributes.iter().any(annotation::is_annotation) {
+                return None;
+            }
+        }
+        Some(match own {
+            Some(Annotation::Wrap { name }) => Claim::Asked { name },
+            Some(Annotation::Skip) => Claim::Skipped,
+            None => Claim::Inherited,
+        })
+    }
+
+    fn coverage_inside(&self, own: &Claim, when_asked: Coverage) -> Coverage {
+        match own {
+            Claim::Skipped => Coverage::Nothing,
+            Claim::Asked { .. } if self.coverage != Coverage::Everything => when_asked,
+            _ => self.coverage,
+        }
+    }
+
+    fn covering(&mut self, coverage: Coverage, walk: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.coverage, coverage);
+        walk(self);
+        self.coverage = outer;
+    }
+
+    fn function_and_body(&mut self, function: Function, own: Claim) {
+        let coverage = self.coverage_inside(&own, Coverage::LazyStatics);
+        self.covering(coverage, |walker| walker.visit_block_mut(function.body));
+        self.function(function, own);
+    }
+
+    fn function(&mut self, function: Function, own: Claim) {
+        let name = match (own, function.obstacle()) {
+            (Claim::Asked { name }, None) => name,
+            (Claim::Asked { .. }, Some(obstacle)) => {
+                return self.error(obstacle.span, obstacle.reason);
+            }
+            (Claim::Inherited, None) if self.coverage == Coverage::Everything => None,
+            _ => return,
+        };
+        if self.build == Build::Profiled {
+            function.wrap(name.as_ref());
+        }
+    }
+
+    fn other_item(&mut self, item: &mut Item, own: Claim) {
+        let Claim::Asked { name } = own else {
+            if self.rewrites_lazy_statics() {
+                lazy::charge_item(item, None);
+            }
+            return;
+        };
+        let is_lazy = match self.build {
+            Build::Profiled => lazy::charge_item(item, name.as_ref()),
+            Build::Plain => lazy::charge_item(&mut item.clone(), None),
+        };
+        match item {
+            _ if is_lazy => {}
+            Item::Static(item) => self.error(item.ident.span(), NOT_LAZY),
+            Item::Mod(item) if item.content.is_none() => self.error(item.ident.span(), NOT_INLINE),
+            Item::Impl(_) | Item::Trait(_) | Item::Mod(_) => {
+                if let Some(name) = name {
+                    self.error(name.span(), NAMED_CONTAINER);
+                }
+            }
+            _ => self.error(keyword_span(item), WRONG_ITEM),
+        }
+    }
+
+    fn rewrites_lazy_statics(&self) -> bool {
+        self.build == Build::Profiled && self.coverage != Coverage::Nothing
+    }
+
+    fn error(&mut self, span: Span, message: &str) {
+        self.errors.push(Error::new(span, message));
+    }
+}
+
+/// Why the walker deals with an item.
+enum Claim {
+    Asked { name: Option<LitStr> },
+    Skipped,
+    Inherited,
+}
+
+impl VisitMut for Walker {
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        self.item(item, None);
+    }
+
+    fn visit_impl_item_fn_mut(&mut self, method: &mut ImplItemFn) {
+        self.method(method, None);
+    }
+
+    fn visit_trait_item_fn_mut(&mut self, method: &mut TraitItemFn) {
+        match (
+            self.claim(Some(&mut method.attrs), None),
+            &mut method.default,
+        ) {
+            (Some(own), Some(body)) => {
+                self.function_and_body(Function::new(&method.attrs, &mut method.sig, body), own);
+            }
+            (Some(Claim::Asked { .. }), None) => self.error(method.sig.ident.span(), NO_BODY),
+            _ => {}
+        }
+    }
+
+    fn visit_item_mod_mut(&mut self, module: &mut ItemMod) {
+        let removed_before = self.annotations_removed;
+        let outer = std::mem::replace(&mut self.in_module, true);
+        visit_mut::visit_item_mod_mut(self, module);
+        self.in_module = outer;
+        if self.annotations_removed > removed_before {
+            ExcuseImports.visit_item_mod_mut(module);
+        }
+    }
+
+    fn visit_expr_method_call_mut(&mut self, call: &mut ExprMethodCall) {
+        visit_mut::visit_expr_method_call_mut(self, call);
+        if self.rewrites_lazy_statics() {
+            lazy::charge_get_or_init(call);
+        }
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        if self.rewrites_lazy_statics() {
+            lazy::charge_lazy_static(call, None);
+        }
+    }
+}
+
+/// Allows the imports that a removed annotation may have been the only user of.
+struct ExcuseImports;
+
+impl VisitMut for ExcuseImports {
+    fn visit_item_use_mut(&mut self, import: &mut ItemUse) {
+        if may_import_annotation(&import.tree) {
+            import.attrs.push(parse_quote!(#[allow(unused_imports)]));
+        }
+    }
+}
+
+fn may_import_annotation(tree: &UseTree) -> bool {
+    match tree {
+        UseTree::Path(path) => may_import_annotation(&path.tree),
+        UseTree::Group(group) => group.items.iter().any(may_import_annotation),
+        UseTree::Name(name) => is_one_of(&name.ident, SPELLINGS),
+        UseTree::Rename(rename) => is_one_of(&rename.rename, SPELLINGS),
+        UseTree::Glob(_) => true,
+    }
+}
+
+/// An allocator runs inside the recorder's own hook, where no centre may be entered.
+fn is_global_allocator(block: &ItemImpl) -> bool {
+    let implemented = block.trait_.as_ref();
+    implemented.is_some_and(|(path, _)| ends_in(path, &["GlobalAlloc"]))
+}
+
+fn attributes(item: &mut Item) -> Option<&mut Vec<Attribute>> {
+    Some(match item {
+        Item::Const(item) => &mut item.attrs,
+        Item::Enum(item) => &mut item.attrs,
+        Item::Fn(item) => &mut item.attrs,
+        Item::ForeignMod(item) => &mut item.attrs,
+        Item::Impl(item) => &mut item.attrs,
+        Item::Macro(item) => &mut item.attrs,
+        Item::Mod(item) => &mut item.attrs,
+        Item::Static(item) => &mut item.attrs,
+        Item::Struct(item) => &mut item.attrs,
+        Item::Trait(item) => &mut item.attrs,
+        Item::Type(item) => &mut item.attrs,
+        Item::Union(item) => &mut item.attrs,
+        _ => return None,
+    })
+}
+
+/// The span of the first word after the attributes of `item`.
+fn keyword_span(item: &Item) -> Span {
+    let mut tokens = item.to_token_stream().into_iter();
+    let word = tokens.find(|token| matches!(token, proc_macro2::TokenTree::Ident(_)));
+    word.map_or_else(Span::call_site, |word| word.span())
+}

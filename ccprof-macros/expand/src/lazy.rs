@@ -1,0 +1,120 @@
+//! Charges the initialisers of lazy statics to `MAIN;CAF`, whoever asks first.
+//!
+//! ```text
+//! LazyLock::new(|| VALUE)    →   LazyLock::new(|| { let guard = enter_caf(); VALUE })
+//! LazyLock::new(make)        →   LazyLock::new(|| { let guard = enter_caf(); make() })
+//! CELL.get_or_init(make)     →   CELL.get_or_init(caf(make))
+//! static ref X: T = VALUE;   →   static ref X: T = { let guard = enter_caf(); VALUE };
+//! ```
+//!
+//! The guard goes inside a closure, which so keeps its inferred signature and still coerces to `fn()`.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Expr, ExprClosure, ExprMethodCall, Ident, Item, ItemStatic, LitStr, Macro, Result,
+    Token, Type, Visibility,
+};
+
+use crate::guard;
+use crate::syntax::{ends_in, is_one_of, sole_argument, surround};
+
+/// Rewrites a lazy `static` or a `lazy_static!`. Returns false if `item` is neither.
+pub fn charge_item(item: &mut Item, name: Option<&LitStr>) -> bool {
+    match item {
+        Item::Static(item) => charge_static(item, name),
+        Item::Macro(item) => charge_lazy_static(&mut item.mac, name),
+        _ => false,
+    }
+}
+
+fn charge_static(item: &mut ItemStatic, name: Option<&LitStr>) -> bool {
+    let guards = guards(item.static_token.span, item.semi_token.span, name);
+    match sole_argument(&mut item.expr, &["LazyLock", "Lazy"], "new") {
+        Some(Expr::Closure(closure)) if is_initialiser(closure) => {
+            guard::prepend_to_closure(closure, guards);
+        }
+        Some(make @ Expr::Path(_)) => surround(make, |make| quote!(|| { #guards #make() })),
+        _ => return false,
+    }
+    true
+}
+
+/// Rewrites `CELL.get_or_init(…)`. Only its capitals tell that the cell is a static.
+pub fn charge_get_or_init(call: &mut ExprMethodCall) {
+    if !is_one_of(&call.method, &["get_or_init", "get_or_try_init"])
+        || call.args.len() != 1
+        || !names_static(&call.receiver)
+    {
+        return;
+    }
+    match &mut call.args[0] {
+        Expr::Closure(closure) if is_initialiser(closure) => {
+            guard::prepend_to_closure(closure, enter_caf());
+        }
+        make @ (Expr::Path(_) | Expr::Field(_)) => {
+            surround(make, |make| quote!(::__ccprof::caf(#make)));
+        }
+        _ => {}
+    }
+}
+
+/// Rewrites each `static ref` in `call`. Returns false if it is not a `lazy_static!`.
+pub fn charge_lazy_static(call: &mut Macro, name: Option<&LitStr>) -> bool {
+    if !ends_in(&call.path, &["lazy_static"]) {
+        return false;
+    }
+    let rewrite = |input: ParseStream| {
+        let mut statics = TokenStream::new();
+        while !input.is_empty() {
+            statics.extend(charge_static_ref(input, name)?);
+        }
+        Ok(statics)
+    };
+    let rewritten = rewrite.parse2(call.tokens.clone());
+    rewritten.map(|tokens| call.tokens = tokens).is_ok()
+}
+
+fn charge_static_ref(input: ParseStream, name: Option<&LitStr>) -> Result<TokenStream> {
+    let attributes = input.call(Attribute::parse_outer)?;
+    let visibility: Visibility = input.parse()?;
+    let keyword: Token![static] = input.parse()?;
+    let reference: Token![ref] = input.parse()?;
+    let ident: Ident = input.parse()?;
+    let colon: Token![:] = input.parse()?;
+    let ty: Type = input.parse()?;
+    let equals: Token![=] = input.parse()?;
+    let mut value: Expr = input.parse()?;
+    let end: Token![;] = input.parse()?;
+    let guards = guards(keyword.span, end.span(), name);
+    guard::prepend_to_expr(&mut value, guards, equals.span);
+    Ok(
+        quote!(#(#attributes)* #visibility #keyword #reference #ident #colon #ty #equals #value #end),
+    )
+}
+
+fn guards(first: Span, last: Span, name: Option<&LitStr>) -> TokenStream {
+    let mut guards = enter_caf();
+    if name.is_some() {
+        guards.extend(guard::enter(&guard::centre(first, last, name)));
+    }
+    guards
+}
+
+fn enter_caf() -> TokenStream {
+    guard::hold(quote!(::__ccprof::enter_caf()))
+}
+
+fn is_initialiser(closure: &ExprClosure) -> bool {
+    closure.inputs.is_empty() && closure.asyncness.is_none()
+}
+
+fn names_static(expr: &Expr) -> bool {
+    let Expr::Path(expr) = expr else { return false };
+    expr.path.segments.last().is_some_and(|segment| {
+        let name = segment.ident.to_string();
+        name.contains(char::is_uppercase) && !name.contains(char::is_lowercase)
+    })
+}

@@ -1,0 +1,72 @@
+//! Small questions about syntax, and error output.
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::quote_spanned;
+use syn::parse::ParseStream;
+use syn::{Error, Expr, Path, Result, Token};
+
+/// Whether the last segment of `path` is one of `names`. A macro cannot resolve paths, so this is
+/// how it recognises them.
+pub fn ends_in(path: &Path, names: &[&str]) -> bool {
+    let last = path.segments.last();
+    last.is_some_and(|segment| is_one_of(&segment.ident, names))
+}
+
+pub fn is_one_of(ident: &Ident, names: &[&str]) -> bool {
+    names.iter().any(|name| ident == name)
+}
+
+/// Whether one of `names` occurs in `tokens`, at any depth.
+pub fn mentions(tokens: TokenStream, names: &[&str]) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => is_one_of(&ident, names),
+        TokenTree::Group(group) => mentions(group.stream(), names),
+        _ => false,
+    })
+}
+
+/// The argument in `Type::function(argument)`, if `Type` is one of `types`.
+pub fn sole_argument<'a>(
+    expr: &'a mut Expr,
+    types: &[&str],
+    function: &str,
+) -> Option<&'a mut Expr> {
+    let Expr::Call(call) = expr else { return None };
+    let Expr::Path(callee) = &*call.func else {
+        return None;
+    };
+    let mut segments = callee.path.segments.iter().rev();
+    let matches = segments.next()?.ident == function && is_one_of(&segments.next()?.ident, types);
+    (matches && call.args.len() == 1).then(|| &mut call.args[0])
+}
+
+/// Parses the expression that ends a macro's input. `usage` is the error if there is none, or more.
+pub fn last_argument(input: ParseStream, usage: &str) -> Result<Expr> {
+    if input.is_empty() {
+        return Err(Error::new(Span::call_site(), usage));
+    }
+    let mut expr = input.parse()?;
+    input.parse::<Option<Token![,]>>()?;
+    if !input.is_empty() {
+        return Err(input.error(usage));
+    }
+    // What a `macro_rules!` passes on as `$e` comes in invisible brackets.
+    while let Expr::Group(group) = expr {
+        expr = *group.expr;
+    }
+    Ok(expr)
+}
+
+/// Replaces `expr` with the tokens that `around` makes from it.
+pub fn surround(expr: &mut Expr, around: impl FnOnce(&Expr) -> TokenStream) {
+    *expr = Expr::Verbatim(around(expr));
+}
+
+/// Unlike `Error::to_compile_error`, this does not name `::core`, which edition 2015 lacks.
+pub fn compile_error(error: Error) -> TokenStream {
+    let invocations = error.into_iter().map(|error| {
+        let message = error.to_string();
+        quote_spanned!(error.span()=> compile_error! { #message })
+    });
+    invocations.collect()
+}
