@@ -22,14 +22,16 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Block, Expr, ReturnType, Signature, Stmt, Type};
+use syn::{Block, Expr, Pat, PathArguments, ReturnType, Signature, Stmt, Type, TypeParamBound};
 
+use crate::exits;
 use crate::guard::variable;
 use crate::parameters::{self, Transfer};
 
 pub fn wrap(signature: &mut Signature, body: &mut Block, centre: &TokenStream) {
     let Transfer { hand_over, take } = parameters::transfer(signature);
     let (declare_output, pin_output) = output_hint(&signature.output);
+    type_returned_closures(&signature.output, body);
     let wrapped = quote! {
         #declare_output
         #pin_output
@@ -60,4 +62,41 @@ fn output_hint(output: &ReturnType) -> (TokenStream, TokenStream) {
         }
         _ => Default::default(),
     }
+}
+
+/// The bounds of an `impl Fn(A)` do not reach the block, so a returned `|a| …` becomes `|a: A| …`.
+fn type_returned_closures(output: &ReturnType, body: &mut Block) {
+    let Some(types) = callable_inputs(output) else {
+        return;
+    };
+    exits::for_each(body, &mut |exit| {
+        let Expr::Closure(closure) = exit else { return };
+        for (input, ty) in closure.inputs.iter_mut().zip(&types) {
+            if !matches!(input, Pat::Type(_)) {
+                *input = Pat::Verbatim(quote!(#input: #ty));
+            }
+        }
+    });
+}
+
+/// `A` and `B` in `-> impl Fn(A, B)`.
+fn callable_inputs(output: &ReturnType) -> Option<Vec<&Type>> {
+    let ReturnType::Type(_, ty) = output else {
+        return None;
+    };
+    let Type::ImplTrait(opaque) = &**ty else {
+        return None;
+    };
+    opaque.bounds.iter().find_map(|bound| match bound {
+        // A lifetime from `for<'a>` cannot be named in the body.
+        TypeParamBound::Trait(bound) if bound.lifetimes.is_none() => {
+            match &bound.path.segments.last()?.arguments {
+                PathArguments::Parenthesized(call) => {
+                    Some(call.inputs.iter().map(|input| &input.ty).collect())
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    })
 }

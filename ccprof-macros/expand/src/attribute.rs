@@ -6,7 +6,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Block, Error, Expr, ImplItemFn, Item, Result, Signature, Stmt, Token};
 
 use crate::annotation::Annotation;
-use crate::items::{NO_BODY, Walker};
+use crate::items::{NO_BODY, WRONG_ITEM, Walker};
 use crate::syntax::compile_error;
 use crate::{Build, fragments};
 
@@ -54,7 +54,7 @@ fn walk(walker: &mut Walker, annotation: Annotation, tokens: TokenStream) -> Res
         }
         Ok(None) => Err(Error::new(Span::call_site(), NO_BODY)),
         Err(_) => Err(match parsed {
-            Ok(_) => Error::new(Span::call_site(), crate::items::WRONG_ITEM),
+            Ok(_) => Error::new(Span::call_site(), WRONG_ITEM),
             Err(error) => Error::new(
                 error.span(),
                 format!("`#[cost_centre]` cannot parse this item: {error}"),

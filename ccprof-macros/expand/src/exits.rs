@@ -22,6 +22,10 @@ pub fn for_each(body: &mut Block, edit: Edit) {
 pub fn for_all_or_none(function: &Ident, body: &mut Block, edit: Edit) {
     let mut survey = Survey::new(function);
     survey.visit_block_mut(body);
+    // To syn, a macro in braces is a statement even where it gives the body its value.
+    if matches!(body.stmts.last(), Some(Stmt::Macro(call)) if call.semi_token.is_none()) {
+        return;
+    }
     let last = last_expression(body);
     if last.as_deref().is_some_and(has_attributes) {
         return;
@@ -32,6 +36,7 @@ pub fn for_all_or_none(function: &Ident, body: &mut Block, edit: Edit) {
         // A recursive call has the edited type already.
         _ if survey.hidden_return || (survey.recurses && survey.branches) => return,
         Some(Expr::Return(_)) | None => {}
+        // As an argument, a block would draw `unused_braces`.
         Some(Expr::Block(_)) => return,
         // It may have no value, and then the edit would be unreachable code.
         Some(last) if survey.returns && may_diverge(last) => return,
@@ -101,7 +106,7 @@ impl VisitMut for Returns<'_> {
 struct Survey<'a> {
     function: &'a Ident,
     returns: bool,
-    /// A macro, or code that was not parsed, may return.
+    /// A macro, or code that was not parsed, may hold a `return`.
     hidden_return: bool,
     branches: bool,
     recurses: bool,

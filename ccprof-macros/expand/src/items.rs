@@ -5,16 +5,15 @@
 //! it and does its work.
 
 use proc_macro2::Span;
-use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Error, ExprMethodCall, ImplItemFn, Item, ItemImpl, ItemMod, ItemUse, LitStr, Macro,
-    TraitItemFn, UseTree, parse_quote,
+    Attribute, Error, ExprMethodCall, ImplItemFn, Item, ItemImpl, ItemMod, LitStr, Macro,
+    TraitItemFn,
 };
 
-use crate::annotation::{self, Annotation, SPELLINGS};
-use crate::syntax::{ends_in, is_one_of};
-use crate::{Build, Function, lazy};
+use crate::annotation::{self, Annotation};
+use crate::syntax::{attributes, ends_in, keyword_span};
+use crate::{Build, Function, imports, lazy};
 
 pub const NO_BODY: &str = "a function without a body cannot be a cost centre; \
     annotate its implementations";
@@ -35,6 +34,16 @@ enum Coverage {
     LazyStatics,
     /// In an annotated `impl`, `trait` or `mod`.
     Everything,
+}
+
+/// What an item's own annotation asks for.
+enum Claim {
+    Asked {
+        name: Option<LitStr>,
+    },
+    Skipped,
+    /// It has none, so the coverage decides.
+    Inherited,
 }
 
 pub struct Walker {
@@ -73,7 +82,7 @@ impl Walker {
             }
             _ => self.coverage_inside(&own, Coverage::LazyStatics),
         };
-        // `lazy_static!` is rewritten below, where its name is known.
+        // `other_item` rewrites a `lazy_static!`, with its chosen name; a visit would do so twice.
         if !matches!(item, Item::Macro(_)) {
             self.covering(coverage, |walker| visit_mut::visit_item_mut(walker, item));
         }
@@ -189,13 +198,6 @@ impl Walker {
     }
 }
 
-/// Why the walker deals with an item.
-enum Claim {
-    Asked { name: Option<LitStr> },
-    Skipped,
-    Inherited,
-}
-
 impl VisitMut for Walker {
     fn visit_item_mut(&mut self, item: &mut Item) {
         self.item(item, None);
@@ -224,7 +226,7 @@ impl VisitMut for Walker {
         visit_mut::visit_item_mod_mut(self, module);
         self.in_module = outer;
         if self.annotations_removed > removed_before {
-            ExcuseImports.visit_item_mod_mut(module);
+            imports::excuse(module);
         }
     }
 
@@ -242,54 +244,8 @@ impl VisitMut for Walker {
     }
 }
 
-/// Allows the imports that a removed annotation may have been the only user of.
-struct ExcuseImports;
-
-impl VisitMut for ExcuseImports {
-    fn visit_item_use_mut(&mut self, import: &mut ItemUse) {
-        if may_import_annotation(&import.tree) {
-            import.attrs.push(parse_quote!(#[allow(unused_imports)]));
-        }
-    }
-}
-
-fn may_import_annotation(tree: &UseTree) -> bool {
-    match tree {
-        UseTree::Path(path) => may_import_annotation(&path.tree),
-        UseTree::Group(group) => group.items.iter().any(may_import_annotation),
-        UseTree::Name(name) => is_one_of(&name.ident, SPELLINGS),
-        UseTree::Rename(rename) => is_one_of(&rename.rename, SPELLINGS),
-        UseTree::Glob(_) => true,
-    }
-}
-
 /// An allocator runs inside the recorder's own hook, where no centre may be entered.
 fn is_global_allocator(block: &ItemImpl) -> bool {
     let implemented = block.trait_.as_ref();
     implemented.is_some_and(|(path, _)| ends_in(path, &["GlobalAlloc"]))
-}
-
-fn attributes(item: &mut Item) -> Option<&mut Vec<Attribute>> {
-    Some(match item {
-        Item::Const(item) => &mut item.attrs,
-        Item::Enum(item) => &mut item.attrs,
-        Item::Fn(item) => &mut item.attrs,
-        Item::ForeignMod(item) => &mut item.attrs,
-        Item::Impl(item) => &mut item.attrs,
-        Item::Macro(item) => &mut item.attrs,
-        Item::Mod(item) => &mut item.attrs,
-        Item::Static(item) => &mut item.attrs,
-        Item::Struct(item) => &mut item.attrs,
-        Item::Trait(item) => &mut item.attrs,
-        Item::Type(item) => &mut item.attrs,
-        Item::Union(item) => &mut item.attrs,
-        _ => return None,
-    })
-}
-
-/// The span of the first word after the attributes of `item`.
-fn keyword_span(item: &Item) -> Span {
-    let mut tokens = item.to_token_stream().into_iter();
-    let word = tokens.find(|token| matches!(token, proc_macro2::TokenTree::Ident(_)));
-    word.map_or_else(Span::call_site, |word| word.span())
 }

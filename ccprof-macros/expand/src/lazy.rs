@@ -12,7 +12,6 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
-use syn::spanned::Spanned;
 use syn::{
     Attribute, Expr, ExprClosure, ExprMethodCall, Ident, Item, ItemStatic, LitStr, Macro, Result,
     Token, Type, Visibility,
@@ -88,7 +87,7 @@ fn charge_static_ref(input: ParseStream, name: Option<&LitStr>) -> Result<TokenS
     let equals: Token![=] = input.parse()?;
     let mut value: Expr = input.parse()?;
     let end: Token![;] = input.parse()?;
-    let guards = guards(keyword.span, end.span(), name);
+    let guards = guards(keyword.span, end.span, name);
     guard::prepend_to_expr(&mut value, guards, equals.span);
     Ok(
         quote!(#(#attributes)* #visibility #keyword #reference #ident #colon #ty #equals #value #end),

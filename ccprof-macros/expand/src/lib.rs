@@ -10,6 +10,7 @@
 //! | `attribute` | `#[cost_centre]`: parses the item and prints the result |
 //! | `annotation` | the attribute's arguments, and finding it on nested items |
 //! | `items` | walks an item and picks what to wrap |
+//! | `imports` | excuses the imports of annotations that the walk removed |
 //! | `function` | whether a function can be wrapped, and which transform suits it |
 //! | `async_fn`, `parameters` | the transform of an `async fn` |
 //! | `returned_future`, `exits` | the transform of a function that returns a future |
@@ -28,6 +29,7 @@ mod exits;
 mod fragments;
 mod function;
 mod guard;
+mod imports;
 mod items;
 mod lazy;
 mod parameters;

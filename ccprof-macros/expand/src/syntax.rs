@@ -1,9 +1,9 @@
 //! Small questions about syntax, and error output.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::quote_spanned;
+use quote::{ToTokens, quote_spanned};
 use syn::parse::ParseStream;
-use syn::{Error, Expr, Path, Result, Token};
+use syn::{Attribute, Error, Expr, Item, Path, Result, Token};
 
 /// Whether the last segment of `path` is one of `names`. A macro cannot resolve paths, so this is
 /// how it recognises them.
@@ -60,6 +60,32 @@ pub fn last_argument(input: ParseStream, usage: &str) -> Result<Expr> {
 /// Replaces `expr` with the tokens that `around` makes from it.
 pub fn surround(expr: &mut Expr, around: impl FnOnce(&Expr) -> TokenStream) {
     *expr = Expr::Verbatim(around(expr));
+}
+
+/// The attributes of the kinds of item that may be, or hold, something to wrap or to skip.
+pub fn attributes(item: &mut Item) -> Option<&mut Vec<Attribute>> {
+    Some(match item {
+        Item::Const(item) => &mut item.attrs,
+        Item::Enum(item) => &mut item.attrs,
+        Item::Fn(item) => &mut item.attrs,
+        Item::ForeignMod(item) => &mut item.attrs,
+        Item::Impl(item) => &mut item.attrs,
+        Item::Macro(item) => &mut item.attrs,
+        Item::Mod(item) => &mut item.attrs,
+        Item::Static(item) => &mut item.attrs,
+        Item::Struct(item) => &mut item.attrs,
+        Item::Trait(item) => &mut item.attrs,
+        Item::Type(item) => &mut item.attrs,
+        Item::Union(item) => &mut item.attrs,
+        _ => return None,
+    })
+}
+
+/// The span of the first word after the attributes of `item`.
+pub fn keyword_span(item: &Item) -> Span {
+    let mut tokens = item.to_token_stream().into_iter();
+    let word = tokens.find(|token| matches!(token, TokenTree::Ident(_)));
+    word.map_or_else(Span::call_site, |word| word.span())
 }
 
 /// Unlike `Error::to_compile_error`, this does not name `::core`, which edition 2015 lacks.
