@@ -21,15 +21,27 @@
 //! `async fn` does in every edition.
 
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{Block, Expr, Pat, PathArguments, ReturnType, Signature, Stmt, Type, TypeParamBound};
+use quote::{ToTokens, quote};
+use syn::{
+    Attribute, Block, Expr, Pat, PathArguments, ReturnType, Signature, Stmt, Type, TypeParamBound,
+};
 
 use crate::exits;
 use crate::guard::variable;
 use crate::parameters::{self, Transfer};
+use crate::syntax::mentions;
 
-pub fn wrap(signature: &mut Signature, body: &mut Block, centre: &TokenStream) {
-    let Transfer { hand_over, take } = parameters::transfer(signature);
+pub fn wrap(
+    attributes: &[Attribute],
+    signature: &mut Signature,
+    body: &mut Block,
+    centre: &TokenStream,
+) {
+    let Transfer { hand_over, take } = if attributes.iter().any(is_tracing) {
+        Transfer::default()
+    } else {
+        parameters::transfer(signature)
+    };
     let (declare_output, pin_output) = output_hint(&signature.output);
     type_returned_closures(&signature.output, body);
     let wrapped = quote! {
@@ -44,6 +56,12 @@ pub fn wrap(signature: &mut Signature, body: &mut Block, centre: &TokenStream) {
     };
     // The function keeps the user's braces: rustc reports no dead code in a macro's.
     body.stmts = vec![Stmt::Expr(Expr::Verbatim(wrapped), None)];
+}
+
+/// `#[tracing::instrument]` logs the names in the signature's patterns, so they must stay. It moves
+/// the body into an `async move` block itself, so capturing the parameters keeps their drop order.
+fn is_tracing(attribute: &Attribute) -> bool {
+    mentions(attribute.meta.to_token_stream(), &["instrument"])
 }
 
 /// Gives the block the function's return type before its body is checked, so that `?` and coercions

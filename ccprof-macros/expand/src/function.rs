@@ -60,11 +60,13 @@ impl<'a> Function<'a> {
     /// ```
     pub fn wrap(self, name: Option<&LitStr>) {
         let Self {
-            signature, body, ..
+            attributes,
+            signature,
+            body,
         } = self;
         let centre = guard::centre(signature.fn_token.span, body.brace_token.span.close(), name);
         if signature.asyncness.is_some() {
-            async_fn::wrap(signature, body, &centre);
+            async_fn::wrap(attributes, signature, body, &centre);
         } else if !returned_future::wrap(signature, body, &centre) {
             guard::prepend(body, guard::enter(&centre));
         }

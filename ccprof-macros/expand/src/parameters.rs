@@ -11,6 +11,7 @@ use crate::guard::variable;
 use crate::syntax::mentions;
 
 /// Statements for both ends of the move. No code of the user's may run between them.
+#[derive(Default)]
 pub struct Transfer {
     pub hand_over: TokenStream,
     pub take: TokenStream,
@@ -40,9 +41,14 @@ pub fn transfer(signature: &mut Signature) -> Transfer {
             take: bindings,
         };
     }
+    let excuse = names
+        .iter()
+        .any(|name| name.to_string().starts_with('_'))
+        .then(|| quote!(#[allow(clippy::used_underscore_binding)]));
     Transfer {
         hand_over: quote! {
             #stand_ins
+            #excuse
             let #arguments = unsafe { ::__ccprof::Arguments::hand_over((#(#names,)*)) };
         },
         take: quote! {
