@@ -1,0 +1,103 @@
+//! Runs a workload under a profiler.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use crate::builder::Builder;
+use crate::counts::{self, Counts};
+use crate::process::{self, Finished};
+use crate::profiler::Profiler;
+
+pub struct Bench {
+    builder: Builder,
+    folder: PathBuf,
+    quick: bool,
+}
+
+/// A built workload and the profiler to run it under.
+#[derive(Clone)]
+pub struct Contender {
+    pub profiler: Profiler,
+    program: PathBuf,
+}
+
+impl Bench {
+    /// Works in a folder beside this program, and so inside cargo's target folder.
+    pub fn new(quick: bool) -> Result<Bench> {
+        let folder = env::current_exe()?.with_file_name("bench");
+        create_folder(&folder)?;
+        let builder = Builder::new(folder.clone())?;
+        Ok(Bench {
+            builder,
+            folder,
+            quick,
+        })
+    }
+
+    /// A place for a workload's input.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    pub fn rounds(&self, in_a_full_run: usize) -> usize {
+        if self.quick { 1 } else { in_a_full_run }
+    }
+
+    pub fn contender(&mut self, workload: &'static str, profiler: Profiler) -> Result<Contender> {
+        let program = self.builder.program(workload, profiler.build())?;
+        Ok(Contender { profiler, program })
+    }
+
+    /// Builds `workload` for each profiler and its baseline. One that is not installed is left
+    /// out, so it has no figure, and the table says that it is missing.
+    pub fn contenders(
+        &mut self,
+        workload: &'static str,
+        profilers: &[Profiler],
+    ) -> Result<Vec<Contender>> {
+        let mut contenders: Vec<Contender> = Vec::new();
+        for profiler in profilers.iter().flat_map(|&it| [it.baseline(), it]) {
+            let known = contenders.iter().any(|it| it.profiler == profiler);
+            if !known && profiler.is_installed() {
+                contenders.push(self.contender(workload, profiler)?);
+            }
+        }
+        Ok(contenders)
+    }
+
+    /// Runs once, in an empty folder. A run under ccprof fails unless it recorded the counts that
+    /// `made` returns, given the program's stdout.
+    pub fn run(
+        &self,
+        contender: &Contender,
+        arguments: &[String],
+        made: impl FnOnce(&str) -> Result<Counts>,
+    ) -> Result<Finished> {
+        let Contender { profiler, program } = contender;
+        let output = self.folder.join("output");
+        if output.exists() {
+            fs::remove_dir_all(&output)
+                .with_context(|| format!("cannot empty {}", output.display()))?;
+        }
+        create_folder(&output)?;
+
+        let finished = process::run(profiler.command(program, &output).args(arguments))?;
+        if profiler.is_ccprof() {
+            counts::check(&self.export(&output)?, made(&finished.stdout)?, *profiler)
+                .with_context(|| format!("after {} {}", program.display(), arguments.join(" ")))?;
+        }
+        Ok(finished)
+    }
+
+    fn export(&self, recordings: &Path) -> Result<String> {
+        let mut command = self.builder.cargo_ccprof();
+        command.arg("export").arg(recordings);
+        Ok(process::run(command.args(["--format", "json"]))?.stdout)
+    }
+}
+
+fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
+}

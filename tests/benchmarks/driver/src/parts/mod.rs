@@ -1,0 +1,32 @@
+//! The parts of the benchmark. Each measures one subject and returns its table.
+
+mod allocation;
+mod calls;
+mod comparison;
+mod document;
+mod fixed;
+mod json;
+mod latency;
+mod poll;
+mod wall;
+
+use anyhow::Result;
+
+use crate::{bench::Bench, table::Table};
+
+pub struct Part {
+    /// As typed on the command line.
+    pub name: &'static str,
+    pub title: &'static str,
+    pub run: fn(&mut Bench) -> Result<Table>,
+}
+
+pub const PARTS: &[Part] = &[
+    calls::PART,
+    allocation::PART,
+    json::PART,
+    poll::PART,
+    latency::PART,
+    wall::PART,
+    fixed::PART,
+];
