@@ -19,6 +19,18 @@ pub enum Metric {
 }
 
 impl Metric {
+    pub const ALL: [Metric; 6] = [
+        Metric::Cpu,
+        Metric::Wall,
+        Metric::Bytes,
+        Metric::Allocs,
+        Metric::Words,
+        Metric::Entries,
+    ];
+
+    /// What makes a row matter, the weightiest first.
+    pub const RANKING: [Metric; 4] = [Metric::Cpu, Metric::Bytes, Metric::Allocs, Metric::Entries];
+
     pub fn name(self) -> &'static str {
         match self {
             Metric::Entries => "entries",
@@ -57,9 +69,5 @@ impl Metric {
             Metric::Allocs | Metric::Bytes | Metric::Words => run.allocations_seen,
             Metric::Wall => run.wall,
         }
-    }
-
-    pub fn has_data(self, run: &Run, total: &Costs) -> bool {
-        self.is_measured(run) && self.of(total) > 0
     }
 }

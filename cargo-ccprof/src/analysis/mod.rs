@@ -2,12 +2,29 @@
 //!
 //! Nothing here formats, recurses on the depth of a stack, or depends on the order of a hash table.
 
+mod centres;
+mod cutoff;
+mod hot_spots;
 mod latency;
 mod metric;
+mod outline;
+mod recursion;
 mod threads;
+mod ticks;
 mod tree;
+mod trust;
 
+pub use centres::*;
+pub use cutoff::*;
+pub use hot_spots::*;
 pub use latency::*;
 pub use metric::*;
+pub use outline::*;
+pub use recursion::*;
 pub use threads::*;
+pub use ticks::*;
 pub use tree::*;
+pub use trust::*;
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,11 @@
 //! Threads, apart.
 
-use crate::profile::{BackEdge, Latency, Profile, Record, Sample, Stack, StackId, ThreadId};
+use std::collections::BTreeMap;
+
+use super::dearest_first;
+use crate::profile::{
+    BackEdge, Costs, FrameId, Latency, Profile, Record, Sample, Stack, StackId, ThreadId,
+};
 
 /// Each thread's name and records, in order of name.
 pub fn records_by_thread(profile: &Profile) -> Vec<(&str, Vec<&Record>)> {
@@ -13,6 +18,41 @@ pub fn records_by_thread(profile: &Profile) -> Vec<(&str, Vec<&Record>)> {
         threads[record.thread.index()].1.push(record);
     }
     threads.sort_by_key(|&(name, _)| name);
+    threads
+}
+
+/// The threads of one name.
+pub struct Thread<'p> {
+    pub name: &'p str,
+    pub total: Costs,
+    /// Individual costs by the name of the centre, the dearest first.
+    pub centres: Vec<(&'p str, Costs)>,
+}
+
+/// The dearest first.
+pub fn threads(profile: &Profile) -> Vec<Thread<'_>> {
+    let mut threads: Vec<Thread> = records_by_thread(profile)
+        .into_iter()
+        .map(|(name, records)| {
+            let mut by_frame: BTreeMap<FrameId, Costs> = BTreeMap::new();
+            for record in &records {
+                let frame = profile.stacks[record.stack.index()].frame;
+                *by_frame.entry(frame).or_default() += record.costs;
+            }
+            let mut centres: Vec<(&str, Costs)> = (by_frame.into_iter())
+                .filter(|(_, costs)| !costs.is_zero())
+                .map(|(frame, costs)| (profile.frames[frame.index()].name.as_str(), costs))
+                .collect();
+            centres.sort_by_key(|(name, costs)| (dearest_first(costs), *name));
+            let total = centres.iter().map(|&(_, costs)| costs).sum();
+            Thread {
+                name,
+                total,
+                centres,
+            }
+        })
+        .collect();
+    threads.sort_by_key(|thread| dearest_first(&thread.total));
     threads
 }
 

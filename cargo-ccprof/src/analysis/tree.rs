@@ -1,5 +1,6 @@
 //! The stacks as a tree, with threads summed.
 
+use super::Metric;
 use crate::profile::{Costs, Profile, StackId};
 
 pub struct CallTree<'p> {
@@ -59,6 +60,16 @@ impl<'p> CallTree<'p> {
 
     pub fn total(&self) -> &Costs {
         self.inherited(StackId::ROOT)
+    }
+
+    /// The CPU time of the whole run: by the threads' clocks, or by ticks if those saw more, as
+    /// they may when a process is killed.
+    pub fn cpu_ns(&self) -> u64 {
+        self.profile.run.cpu_ns.max(self.total().cpu_ns)
+    }
+
+    pub fn has_data(&self, metric: Metric) -> bool {
+        metric.is_measured(&self.profile.run) && metric.of(self.total()) > 0
     }
 
     /// In order of name.

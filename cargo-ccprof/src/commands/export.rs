@@ -1,13 +1,14 @@
 //! `cargo ccprof export`.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::reading::{self, Selection};
 use crate::analysis::{CallTree, Metric};
-use crate::{export, output};
+use crate::profile::printable;
+use crate::{export, output, view};
 
 /// Write a profile in a format for other tools
 #[derive(Debug, clap::Args)]
@@ -34,22 +35,49 @@ enum Format {
     Folded,
     /// Everything, in ccprof's own schema
     Json,
+    /// A flamegraph of one metric
+    Svg,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let profile = args.selection.load()?;
     let tree = CallTree::new(&profile);
-    let metric = args.metric.unwrap_or(Metric::Entries);
-    let write = |out: &mut dyn Write| match args.format {
-        Format::Folded => export::folded::write(&tree, metric, out),
-        Format::Json => export::json::write(&tree, out),
-    };
-    match &args.output {
-        Some(path) => {
-            let mut content = Vec::new();
-            write(&mut content)?;
-            output::write_export(path, &content)
+    let metric = args.metric.unwrap_or(match tree.has_data(Metric::Cpu) {
+        true => Metric::Cpu,
+        false => Metric::Entries,
+    });
+    let destination = args.output.as_deref();
+    match args.format {
+        Format::Json => deliver(destination, |out| export::json::write(&tree, out)),
+        Format::Svg => {
+            let svg = view::flamegraph(&profile, metric)?;
+            deliver(destination, |out| out.write_all(svg.as_bytes()))
         }
-        None => reading::print(write),
+        Format::Folded => {
+            let no_data = view::no_data(&tree, metric);
+            // No lines would say that the cost was zero.
+            if let Some(reason) = &no_data
+                && !metric.is_measured(&profile.run)
+            {
+                bail!("cannot export {}. {reason}", metric.name());
+            }
+            // The format has no place for notes.
+            for note in profile.run.notes.iter().chain(&no_data) {
+                let _ = writeln!(io::stderr(), "note: {}", printable(note));
+            }
+            deliver(destination, |out| export::folded::write(&tree, metric, out))
+        }
     }
+}
+
+fn deliver(
+    file: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    let Some(file) = file else {
+        return reading::print(write);
+    };
+    let mut content = Vec::new();
+    write(&mut content)?;
+    output::write_export(file, &content)
 }

@@ -3,16 +3,74 @@
 use anyhow::Result;
 
 use super::reading::{self, Selection};
-use crate::view;
+use crate::{output, view};
 
-/// Print a profile's tables
+/// Print a profile's tables: all that have data, or the chosen ones
 #[derive(Debug, clap::Args)]
 pub struct Args {
+    /// Costs by centre, ticks by category, and the hottest functions and lines
+    #[arg(long)]
+    flat: bool,
+
+    /// Individual and inherited costs by stack
+    #[arg(long)]
+    tree: bool,
+
+    /// Percentiles of each centre's duration (needs a run with --latency)
+    #[arg(long)]
+    latency: bool,
+
+    /// Totals and top centres by thread name
+    #[arg(long)]
+    threads: bool,
+
+    /// Sum the rows below this share into one; 0 shows all [default: show the largest rows]
+    #[arg(long, value_name = "PERCENT", value_parser = percentage, allow_negative_numbers = true)]
+    cutoff: Option<f64>,
+
     #[command(flatten)]
     selection: Selection,
+
+    /// Also open report.html, which covers all threads, in a browser
+    #[arg(long, conflicts_with = "thread")]
+    open: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let profile = args.selection.load()?;
-    reading::print(|out| out.write_all(view::summary(&profile).as_bytes()))
+    let contents = view::Contents {
+        flat: args.flat,
+        tree: args.tree,
+        latency: args.latency,
+        threads: args.threads,
+        cutoff_percent: args.cutoff,
+    };
+    reading::print(|out| out.write_all(view::report(&profile, contents).as_bytes()))?;
+    if args.open {
+        output::open_page(args.selection.profile.as_deref())?;
+    }
+    Ok(())
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number
+        .filter(|percent| (0.0..=100.0).contains(percent))
+        .ok_or("expected a number from 0 to 100")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::percentage;
+
+    #[test]
+    fn a_cutoff_is_a_percentage() {
+        assert_eq!(
+            ["0", "2.5%", "100"].map(percentage),
+            [Ok(0.0), Ok(2.5), Ok(100.0)]
+        );
+        for bad in ["-1", "101", "NaN", "inf", "", "half"] {
+            assert!(percentage(bad).is_err(), "{bad}");
+        }
+    }
 }

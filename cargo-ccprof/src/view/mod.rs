@@ -1,21 +1,91 @@
-//! Output for people.
+//! Output for people: the summary, the text report, the flamegraphs and the page.
+//!
+//! The user's text reaches the output only through `printable` or `text::escape`.
+
+mod cost_table;
+mod document;
+mod flamegraph;
+mod notes;
+mod page;
+mod report;
+mod summary;
+mod text;
+mod units;
 
 use anyhow::Result;
 
-use crate::analysis::CallTree;
+use self::flamegraph::Setting;
+use crate::analysis::{self, CallTree, Centre, Cutoff, Metric, Recursion};
 use crate::profile::Profile;
+
+pub use notes::no_data;
+pub use report::Contents;
 
 /// The name and content of each file that a run leaves beside its profile.
 pub fn files(profile: &Profile) -> Result<Vec<(String, Vec<u8>)>> {
-    Ok(vec![("report.txt".into(), summary(profile).into_bytes())])
+    let subject = Subject::new(profile);
+    let mut files = vec![
+        (
+            "report.txt".to_string(),
+            report::render(&subject, Contents::default()).into_bytes(),
+        ),
+        (
+            "report.html".to_string(),
+            page::render(&subject)?.into_bytes(),
+        ),
+    ];
+    for metric in subject.metrics_with_data() {
+        let graph = flamegraph::render(&subject, metric, Setting::Alone)?;
+        files.push((format!("{}.svg", metric.name()), graph.svg.into_bytes()));
+    }
+    Ok(files)
 }
 
 /// What the terminal shows after a run.
 pub fn summary(profile: &Profile) -> String {
-    format!("{} entries\n", CallTree::new(profile).total().entries)
+    summary::render(&Subject::new(profile))
 }
 
-/// The tick table alone.
-pub fn tick_table(profile: &Profile, _cutoff_percent: f64) -> String {
-    format!("{} ticks\n", CallTree::new(profile).total().ticks)
+/// The text report.
+pub fn report(profile: &Profile, contents: Contents) -> String {
+    report::render(&Subject::new(profile), contents)
+}
+
+/// The tick table alone: seconds and total ticks, then the centres by descending ticks.
+pub fn tick_table(profile: &Profile, cutoff_percent: f64) -> String {
+    // `max` also turns a program's NaN into 0.
+    report::ticks::alone(
+        &Subject::new(profile),
+        Cutoff::Percent(cutoff_percent.max(0.0)),
+    )
+}
+
+/// One flamegraph, as SVG. Fails, with the cause and a remedy, if the metric has no data.
+pub fn flamegraph(profile: &Profile, metric: Metric) -> Result<String> {
+    Ok(flamegraph::render(&Subject::new(profile), metric, Setting::Alone)?.svg)
+}
+
+/// A profile with the analyses that all views share.
+struct Subject<'p> {
+    tree: CallTree<'p>,
+    recursion: Recursion,
+    centres: Vec<Centre<'p>>,
+}
+
+impl<'p> Subject<'p> {
+    fn new(profile: &'p Profile) -> Self {
+        let (tree, recursion) = (CallTree::new(profile), Recursion::new(profile));
+        let centres = analysis::centres(&tree, &recursion);
+        Subject {
+            tree,
+            recursion,
+            centres,
+        }
+    }
+
+    fn metrics_with_data(&self) -> impl Iterator<Item = Metric> {
+        Metric::ALL
+            .into_iter()
+            .filter(|&metric| self.tree.has_data(metric))
+    }
 }

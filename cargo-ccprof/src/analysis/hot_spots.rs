@@ -1,0 +1,108 @@
+//! Where, below the level of centres, the ticks fell.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::profile::{Category, FrameId, Line, Location, Profile};
+
+/// Both lists are by descending ticks.
+pub struct HotSpots<'p> {
+    /// The functions without a centre that held the program counter.
+    pub functions: Vec<(&'p str, u64)>,
+    /// A source line, then the lines that it was inlined into, outwards.
+    pub lines: Vec<(Vec<SourceLine<'p>>, u64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SourceLine<'p> {
+    pub file: &'p str,
+    pub line: u32,
+    pub function: &'p str,
+    pub text: Option<&'p str>,
+}
+
+/// The hot spots of each of `frames`, in their order. The profiler's own ticks are left out.
+pub fn hot_spots<'p>(profile: &'p Profile, frames: &[FrameId]) -> Vec<HotSpots<'p>> {
+    let mut tallies: BTreeMap<FrameId, Tally> = frames
+        .iter()
+        .map(|&frame| (frame, Tally::default()))
+        .collect();
+    for sample in &profile.samples {
+        let frame = profile.stacks[sample.stack.index()].frame;
+        if let (Some(tally), Some(location)) = (tallies.get_mut(&frame), sample.location) {
+            tally.add(
+                &profile.locations[location.index()],
+                sample.category,
+                sample.ticks,
+            );
+        }
+    }
+    (frames.iter())
+        .filter_map(|frame| tallies.remove(frame))
+        .map(|tally| HotSpots {
+            functions: hottest_first(tally.functions),
+            lines: hottest_first(tally.lines),
+        })
+        .collect()
+}
+
+#[derive(Default)]
+struct Tally<'p> {
+    functions: BTreeMap<&'p str, u64>,
+    lines: BTreeMap<Vec<SourceLine<'p>>, u64>,
+}
+
+impl<'p> Tally<'p> {
+    fn add(&mut self, location: &'p Location, category: Category, ticks: u64) {
+        if category == Category::Profiler {
+            return;
+        }
+        if matches!(category, Category::Callee | Category::Unknown)
+            && let Some(holder) = location.inlined.last()
+        {
+            *self.functions.entry(&holder.function).or_default() += ticks;
+        }
+        let lines = lines_to_blame(location);
+        if !lines.is_empty() {
+            *self.lines.entry(lines).or_default() += ticks;
+        }
+    }
+}
+
+/// The innermost frame is usually some `ptr::read` or `Iterator::next`, which the user cannot
+/// change, so the standard library is blamed only when there is nothing else.
+fn lines_to_blame(location: &Location) -> Vec<SourceLine<'_>> {
+    let known = || location.inlined.iter().filter_map(source_line);
+    let outside: Vec<SourceLine> = known().filter(|l| !is_standard_library(l.file)).collect();
+    if outside.is_empty() {
+        known().take(1).collect()
+    } else {
+        outside
+    }
+}
+
+fn source_line(line: &Line) -> Option<SourceLine<'_>> {
+    Some(SourceLine {
+        file: line.file.as_deref()?,
+        line: line.line?,
+        function: &line.function,
+        text: line.text.as_deref(),
+    })
+}
+
+fn is_standard_library(file: &str) -> bool {
+    const PREFIXES: [&str; 5] = [
+        "/rustc/",
+        "/rust/deps/",
+        "library/core/",
+        "library/alloc/",
+        "library/std/",
+    ];
+    PREFIXES.iter().any(|prefix| file.starts_with(prefix)) || file.contains("/rustlib/src/rust/")
+}
+
+fn hottest_first<K>(ticks: BTreeMap<K, u64>) -> Vec<(K, u64)> {
+    let mut rows: Vec<(K, u64)> = ticks.into_iter().collect();
+    rows.sort_by_key(|&(_, ticks)| Reverse(ticks));
+    rows
+}

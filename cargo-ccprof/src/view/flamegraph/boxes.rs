@@ -1,0 +1,122 @@
+//! Which boxes a graph has, where they lie, and what they say.
+
+use super::colour::{self, Colour};
+use crate::analysis::{self, Branch, CallTree, Cutoff, Metric, Siblings};
+use crate::profile::{Costs, Source, StackId};
+use crate::view::cost_table::{AT_LEAST, RECURSION_MARK};
+use crate::view::{Subject, units};
+
+/// `start` and `width` are in the metric's unit.
+pub struct FlameBox<'p> {
+    pub depth: usize,
+    pub start: u64,
+    pub width: u64,
+    pub label: String,
+    /// Holds no parenthesis: the script takes the last one in a box's title for the label's end.
+    pub figures: String,
+    pub source: Option<&'p Source>,
+    pub colour: Colour,
+}
+
+/// Parents come before their children. Beyond `most_stacks`, the narrowest are summed.
+pub fn lay_out<'p>(subject: &Subject<'p>, metric: Metric, most_stacks: usize) -> Vec<FlameBox<'p>> {
+    let tree = &subject.tree;
+    let has_width = |stack: &StackId| metric.of(tree.inherited(*stack)) > 0;
+    let stacks = tree
+        .profile
+        .stack_ids()
+        .filter(has_width)
+        .count()
+        .min(most_stacks);
+
+    let mut boxes = Vec::new();
+    // Where the next box starts, at each depth down to the current one.
+    let mut next_start = vec![0];
+    for (branch, depth) in
+        analysis::outline(tree, &[metric], Cutoff::Rows(stacks), Siblings::ByName)
+    {
+        next_start.truncate(depth + 1);
+        let start = next_start[depth];
+        let flame_box = match branch {
+            Branch::Stack(stack) => stack_box(subject, metric, stack, depth, start),
+            Branch::Hidden { costs, .. } if metric.of(&costs) == 0 => continue,
+            Branch::Hidden { costs, .. } => FlameBox {
+                depth,
+                start,
+                width: metric.of(&costs),
+                label: "[smaller stacks]".into(),
+                figures: figures(tree, metric, &costs),
+                source: None,
+                colour: colour::REMAINDER,
+            },
+        };
+        next_start[depth] += flame_box.width;
+        next_start.push(start);
+        boxes.push(flame_box);
+    }
+    boxes
+}
+
+fn stack_box<'p>(
+    subject: &Subject<'p>,
+    metric: Metric,
+    stack: StackId,
+    depth: usize,
+    start: u64,
+) -> FlameBox<'p> {
+    let Subject {
+        tree, recursion, ..
+    } = subject;
+    let frame = tree.profile.leaf(stack);
+    let (inherited, individual) = (tree.inherited(stack), tree.individual(stack));
+    let (re_entries, is_inside_cycle) = (
+        recursion.re_entries(stack),
+        recursion.is_inside_cycle(stack),
+    );
+
+    let mut figures = format!(
+        "{}{}; own {}",
+        if is_inside_cycle { AT_LEAST } else { "" },
+        figures(tree, metric, inherited),
+        units::amount(metric, metric.of(individual)),
+    );
+    if metric != Metric::Entries && individual.entries > 0 {
+        figures += &format!("; {}", units::amount(Metric::Entries, individual.entries));
+    }
+    if re_entries > 0 {
+        figures += &format!(", {} recursive", units::count(re_entries));
+    }
+    if is_inside_cycle {
+        figures += "; inside a recursive cycle";
+    }
+    FlameBox {
+        depth,
+        start,
+        width: metric.of(inherited),
+        label: match re_entries > 0 || is_inside_cycle {
+            true => format!("{} {RECURSION_MARK}", frame.name),
+            false => frame.name.clone(),
+        },
+        figures,
+        source: frame.source.as_ref(),
+        colour: colour::of(frame),
+    }
+}
+
+fn figures(tree: &CallTree, metric: Metric, costs: &Costs) -> String {
+    let value = metric.of(costs);
+    let (amount, share) = (
+        units::amount(metric, value),
+        units::share(value, metric.of(tree.total())),
+    );
+    match metric.ticks(costs).zip(metric.ticks(tree.total())) {
+        Some((ticks, total)) => {
+            format!(
+                "{amount}, {share} {}, {}",
+                units::margin(ticks, total),
+                units::ticks(ticks)
+            )
+        }
+        None => format!("{amount}, {share}"),
+    }
+}

@@ -1,0 +1,63 @@
+//! Flamegraphs.
+//!
+//! inferno supplies the canvas: the document, its controls, and the script that zooms and
+//! searches. The boxes are drawn here, because inferno would take them only as folded text, which
+//! is quadratic in depth, mangles some names, and allows one unit and no remainder boxes.
+
+mod boxes;
+mod canvas;
+mod colour;
+
+use anyhow::{Result, bail};
+
+use self::canvas::Canvas;
+use super::{Subject, notes, text, units};
+use crate::analysis::{CallTree, Metric};
+
+/// Where a graph is shown.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setting {
+    /// In a file of its own, so it carries the notes.
+    Alone,
+    /// Beside the notes and the other graphs, which a browser must hold all at once.
+    InPage,
+}
+
+pub struct Flamegraph {
+    pub svg: String,
+    pub height: usize,
+}
+
+/// Fails, with the cause and a remedy, if the metric has no data.
+pub fn render(subject: &Subject, metric: Metric, setting: Setting) -> Result<Flamegraph> {
+    let tree = &subject.tree;
+    if let Some(reason) = notes::no_data(tree, metric) {
+        bail!("there is no {} flamegraph to draw. {reason}", metric.name());
+    }
+    let (most_stacks, mut notes) = match setting {
+        Setting::Alone => (6_000, notes::about(tree, metric)),
+        Setting::InPage => (2_000, Vec::new()),
+    };
+    if setting == Setting::Alone && matches!(metric, Metric::Bytes | Metric::Words) {
+        notes.push(notes::WHAT_BYTES_MEAN.into());
+    }
+
+    let boxes = boxes::lay_out(subject, metric, most_stacks);
+    let canvas = Canvas {
+        title: title(tree, metric),
+        subtitle: text::command_line(&tree.profile.run),
+        notes,
+        total: metric.of(tree.total()),
+    };
+    canvas.draw(&boxes)
+}
+
+fn title(tree: &CallTree, metric: Metric) -> String {
+    let total = metric.of(tree.total());
+    let amount = match (metric, metric.ticks(tree.total())) {
+        (_, Some(ticks)) => format!("{} in {}", units::time(total), units::ticks(ticks)),
+        (Metric::Bytes, _) => units::bytes(total),
+        _ => units::count(total),
+    };
+    format!("{}: {amount}", units::heading(metric))
+}

@@ -1,0 +1,108 @@
+//! What a reader must know before believing the figures.
+
+use super::{Subject, units};
+use crate::analysis::{self, CallTree, ENOUGH_TICKS, Metric};
+
+pub const WHAT_BYTES_MEAN: &str =
+    "Bytes are totals allocated, not live memory; C malloc and mmap are not seen.";
+
+/// The run's own notes, then whatever the figures themselves give cause for.
+pub fn all(subject: &Subject) -> Vec<String> {
+    let tree = &subject.tree;
+    let mut notes = about(tree, Metric::Cpu);
+    if tree.profile.run.wall {
+        notes.extend(doubt(tree, Metric::Wall));
+    }
+    notes.extend(distortion(subject));
+    notes
+}
+
+/// The run's own notes, and any doubt about one metric.
+pub fn about(tree: &CallTree, metric: Metric) -> Vec<String> {
+    let run_notes = tree.profile.run.notes.iter().cloned();
+    run_notes.chain(doubt(tree, metric)).collect()
+}
+
+/// Why there is nothing to show of a metric, and what to do about it; `None` if there is something.
+pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
+    /// Even the slowest kernel clock ticks several times in this.
+    const LONG_ENOUGH_NS: u64 = 100_000_000;
+    const LENGTHEN: &str = "Give it more work, or sum many runs with `--repeat N`.";
+
+    if tree.has_data(metric) {
+        return None;
+    }
+    let run = &tree.profile.run;
+    Some(match metric {
+        Metric::Entries => {
+            "No cost centre was entered. Put #[cost_centre] on functions that the program calls."
+                .into()
+        }
+        Metric::Allocs | Metric::Bytes | Metric::Words if !run.allocations_seen => {
+            "Allocations are unknown, because the program's global allocator was out of ccprof's \
+             reach. The metrics entries and cpu are not affected."
+                .into()
+        }
+        Metric::Allocs | Metric::Bytes | Metric::Words => {
+            "Nothing was allocated through Rust's global allocator. Try the metric entries or cpu."
+                .into()
+        }
+        Metric::Cpu if run.cpu_ns >= LONG_ENOUGH_NS => format!(
+            "No CPU tick fell in {} of CPU time, so time by centre is unknown. If that is the sum \
+             of many short threads or runs, give each more work; `--repeat N` may also help.",
+            units::time(run.cpu_ns)
+        ),
+        Metric::Cpu => format!(
+            "No CPU tick fell, so time by centre is unknown: the program ran too briefly. {LENGTHEN}"
+        ),
+        Metric::Wall if !run.wall => "Wall time was not sampled. Run again with `--wall`.".into(),
+        Metric::Wall => format!(
+            "No wall-clock tick fell, so wall time is unknown: the program ran too briefly. {LENGTHEN}"
+        ),
+    })
+}
+
+fn doubt(tree: &CallTree, metric: Metric) -> Option<String> {
+    let ticks = metric.ticks(tree.total())?;
+    no_data(tree, metric).or_else(|| {
+        (ticks < ENOUGH_TICKS).then(|| {
+            format!(
+                "{} rests on {}, too few to trust: a share may be {:.0} points out. Give the \
+                 program more work, or sum many runs with `--repeat N`.",
+                units::heading(metric),
+                units::ticks(ticks),
+                analysis::margin(ticks / 2, ticks),
+            )
+        })
+    })
+}
+
+fn distortion(subject: &Subject) -> Option<String> {
+    const NAMED: usize = 3;
+
+    let flagged = analysis::distorted(&subject.tree, &subject.centres);
+    if flagged.is_empty() {
+        return None;
+    }
+    let mut names: Vec<String> = (flagged.iter().take(NAMED))
+        .map(|c| {
+            format!(
+                "{} (at most {} a call)",
+                c.frame.name,
+                units::time(c.call_ns)
+            )
+        })
+        .collect();
+    if flagged.len() > NAMED {
+        names.push(format!(
+            "and {} more",
+            units::count((flagged.len() - NAMED) as u64)
+        ));
+    }
+    Some(format!(
+        "The profiler's own overhead, about {} an entry, distorts the time of centres this small: \
+         {}. Counts stay exact; `#[cost_centre(skip)]` exempts a function.",
+        units::time(analysis::entry_overhead_ns(subject.tree.profile)),
+        names.join(", "),
+    ))
+}

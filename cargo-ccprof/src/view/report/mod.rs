@@ -1,0 +1,61 @@
+//! The text report, a file for each section.
+
+pub(super) mod centres;
+mod hot_spots;
+mod latency;
+pub(super) mod overview;
+mod threads;
+pub(super) mod ticks;
+mod tree;
+mod wall;
+
+use super::Subject;
+use super::document::spaced;
+use crate::analysis::{Cutoff, Metric};
+
+/// What a report covers. With no part chosen, it has every part for which there is data.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Contents {
+    pub flat: bool,
+    pub tree: bool,
+    pub latency: bool,
+    pub threads: bool,
+    /// Without one, each table shows a number of rows that suits it.
+    pub cutoff_percent: Option<f64>,
+}
+
+pub(super) fn render(subject: &Subject, contents: Contents) -> String {
+    let profile = subject.tree.profile;
+    let everything = !(contents.flat || contents.tree || contents.latency || contents.threads);
+    let cutoff = |rows| {
+        contents
+            .cutoff_percent
+            .map_or(Cutoff::Rows(rows), Cutoff::Percent)
+    };
+    let (flat, tree) = (everything || contents.flat, everything || contents.tree);
+
+    let mut sections = vec![overview::section(subject)];
+    if flat {
+        sections.push(centres::section(subject, cutoff(centres::ROWS)));
+    }
+    if tree {
+        sections.push(tree::section(subject, cutoff(200)));
+        if subject.tree.has_data(Metric::Wall) {
+            sections.push(wall::by_stack(subject, cutoff(100)));
+        }
+    }
+    if flat || tree {
+        sections.extend(wall::async_centres(subject, cutoff(50)));
+    }
+    if flat {
+        sections.extend(ticks::section(subject, cutoff(50)));
+        sections.extend(hot_spots::section(subject, cutoff(10)));
+    }
+    if contents.latency || everything && !profile.latencies.is_empty() {
+        sections.push(latency::section(profile, cutoff(50)));
+    }
+    if contents.threads || everything && profile.threads.len() > 1 {
+        sections.push(threads::section(&subject.tree, cutoff(20)));
+    }
+    spaced(&sections)
+}

@@ -1,0 +1,77 @@
+//! What was run, its totals, and the notes. Every report starts with this.
+
+use crate::analysis::Metric;
+use crate::view::document::{Block, Section};
+use crate::view::{Subject, notes, text, units};
+
+pub fn section(subject: &Subject) -> Section {
+    let tree = &subject.tree;
+    let (profile, total) = (tree.profile, tree.total());
+    let run = &profile.run;
+
+    let mut facts = vec![("Program", text::command_line(run))];
+    facts.extend(run.ending.clone().map(|ending| ("Ending", ending)));
+    if run.processes > 1 {
+        facts.push((
+            "Processes",
+            format!("{}, summed", units::count(run.processes.into())),
+        ));
+    }
+    facts.push(("CPU time", cpu_time(subject)));
+    if run.wall {
+        let wall = format!(
+            "{} over all threads, {} of it blocked; {}",
+            units::time(total.wall_ns),
+            units::time(total.blocked_ns),
+            units::ticks(total.wall_ticks),
+        );
+        facts.push(("Wall time", wall));
+    }
+    let entries = format!(
+        "{} in {}",
+        units::count(total.entries),
+        units::counted(profile.stacks.len() as u64, "stack", "stacks"),
+    );
+    facts.push(("Entries", entries));
+    let allocated = match run.allocations_seen {
+        true => format!(
+            "{} ({}) in {}",
+            units::bytes(total.bytes),
+            units::counted(total.bytes, "byte", "bytes"),
+            units::amount(Metric::Allocs, total.allocs),
+        ),
+        false => "unknown: the global allocator was out of reach".into(),
+    };
+    facts.push(("Allocated", allocated));
+
+    Section {
+        title: "Overview",
+        blocks: vec![
+            Block::Facts(facts),
+            Block::Paragraph(how_to_read(subject)),
+            Block::Notes(notes::all(subject)),
+        ],
+    }
+}
+
+fn cpu_time(subject: &Subject) -> String {
+    let tree = &subject.tree;
+    let ticks = units::ticks(tree.total().ticks);
+    let sampled = match tree.has_data(Metric::Cpu) {
+        true => format!("{ticks}, which cover {}", units::time(tree.total().cpu_ns)),
+        false => ticks,
+    };
+    format!("{}; {sampled}", units::time(tree.cpu_ns()))
+}
+
+fn how_to_read(subject: &Subject) -> String {
+    let tree = &subject.tree;
+    let mut sentences = vec!["Counts are exact."];
+    if tree.has_data(Metric::Cpu) || tree.has_data(Metric::Wall) {
+        sentences.push("Time is sampled: ± is a share's 95% margin of error, in points.");
+    }
+    if tree.profile.run.allocations_seen {
+        sentences.push(notes::WHAT_BYTES_MEAN);
+    }
+    sentences.join(" ")
+}
