@@ -1,6 +1,6 @@
 //! Costs by centre, whatever the path to it.
 
-use super::{CallTree, Recursion, dearest_first};
+use super::{CallTree, Cutoff, Metric, Recursion, dearest_first};
 use crate::profile::{Costs, Frame, FrameId};
 
 pub struct Centre<'p> {
@@ -36,4 +36,28 @@ pub fn centres<'p>(tree: &CallTree<'p>, recursion: &Recursion) -> Vec<Centre<'p>
     let mut centres: Vec<Centre> = by_frame.into_iter().flatten().collect();
     centres.sort_by_cached_key(|centre| (dearest_first(&centre.individual), &centre.frame.name));
     centres
+}
+
+/// The `rows` centres that one table for several metrics should show, and the others that cost
+/// something. Each metric has an equal claim on the rows; those left go to the largest shares.
+pub fn leaders<'c, 'p>(
+    tree: &CallTree,
+    centres: &'c [Centre<'p>],
+    metrics: &[Metric],
+    rows: usize,
+) -> (Vec<&'c Centre<'p>>, Vec<&'c Centre<'p>>) {
+    let mut claimed = Vec::new();
+    for &metric in metrics {
+        let share = |centre: &Centre| tree.largest_share(&centre.individual, &[metric]);
+        let (top, _) = Cutoff::Rows(rows / metrics.len()).split(centres, share);
+        claimed.extend(top.iter().filter(|c| share(c) > 0.0).map(|c| c.id));
+    }
+    let (mut shown, mut hidden) =
+        Cutoff::Rows(rows).split(centres, |centre| match claimed.contains(&centre.id) {
+            true => f64::INFINITY,
+            false => tree.largest_share(&centre.individual, metrics),
+        });
+    shown.retain(|centre| !centre.individual.is_zero());
+    hidden.retain(|centre| !centre.individual.is_zero());
+    (shown, hidden)
 }

@@ -57,3 +57,27 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
         result => result.context("cannot write to stdout"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::profile::fixtures;
+
+    #[test]
+    fn an_unknown_thread_is_answered_with_the_known_ones() {
+        let error = only_thread(&fixtures::interpreter(), "wrker").unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            r#"no thread is named "wrker"; choose one of "main", "worker""#
+        );
+    }
+
+    #[test]
+    fn a_restricted_profile_says_so() {
+        let profile = only_thread(&fixtures::interpreter(), "worker").unwrap();
+        assert_eq!(
+            profile.run.notes,
+            [r#"Only the threads named "worker" are counted."#]
+        );
+    }
+}

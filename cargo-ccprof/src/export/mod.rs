@@ -2,3 +2,6 @@
 
 pub mod folded;
 pub mod json;
+
+#[cfg(test)]
+mod tests;

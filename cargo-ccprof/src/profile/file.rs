@@ -93,3 +93,87 @@ fn read(mut file: impl Read) -> Result<Profile> {
         .and_then(|profile| profile.validate().map(|()| profile))
         .context("its content is invalid; repeat the run")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::profile::fixtures;
+
+    fn error_of(bytes: &[u8]) -> String {
+        format!("{:#}", read(bytes).unwrap_err())
+    }
+
+    #[test]
+    fn a_saved_profile_loads_unchanged() {
+        for profile in [
+            fixtures::interpreter(),
+            fixtures::server(),
+            fixtures::awkward(),
+        ] {
+            assert_eq!(read(&profile.to_bytes()[..]).unwrap(), profile);
+        }
+    }
+
+    /// The samples stand for the files that users have kept: never regenerate them.
+    #[test]
+    fn version_1_files_still_open() {
+        let open = |bytes: &[u8]| read(bytes).unwrap();
+        assert_eq!(
+            open(include_bytes!("samples/v1-interpreter.ccprof")),
+            fixtures::interpreter()
+        );
+        assert_eq!(
+            open(include_bytes!("samples/v1-server.ccprof")),
+            fixtures::server()
+        );
+    }
+
+    #[test]
+    fn every_cut_is_noticed() {
+        let bytes = fixtures::server().to_bytes();
+        assert!(error_of(&[]).contains("empty"));
+        for length in 1..bytes.len() {
+            assert!(error_of(&bytes[..length]).contains("cut short"), "{length}");
+        }
+    }
+
+    #[test]
+    fn every_altered_byte_is_noticed() {
+        let bytes = fixtures::server().to_bytes();
+        for index in 0..bytes.len() {
+            let mut altered = bytes.clone();
+            altered[index] ^= 1;
+            assert!(read(&altered[..]).is_err(), "{index}");
+        }
+        assert!(error_of(&[&bytes[..], b"\n"].concat()).contains("damaged"));
+    }
+
+    #[test]
+    fn a_newer_file_asks_for_a_newer_tool() {
+        let mut bytes = fixtures::server().to_bytes();
+        bytes[8] = 9;
+        let error = error_of(&bytes);
+        assert!(
+            error.contains("version 9") && error.contains("install a newer"),
+            "{error}"
+        );
+    }
+
+    #[test]
+    fn a_good_checksum_does_not_excuse_bad_content() {
+        assert!(error_of(&seal(b"[1, 2]")).contains("content is invalid"));
+        assert!(error_of(&Profile::default().to_bytes()).contains("no root stack"));
+    }
+
+    #[test]
+    fn a_foreign_file_is_named_in_the_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("notes.txt");
+        fs_err::write(&path, "milk, eggs").unwrap();
+        let error = format!("{:#}", Profile::load(&path).unwrap_err());
+        assert!(
+            error.contains("notes.txt: it is not a ccprof profile"),
+            "{error}"
+        );
+    }
+}

@@ -4,6 +4,8 @@
 
 mod costs;
 mod file;
+#[cfg(test)]
+pub mod fixtures;
 mod lookup;
 mod model;
 mod payload;

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 /// Replaces each character that would not show as itself with one that does.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if text.chars().all(|c| look_alike(c) == c) {
+    let is_plain_ascii = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain_ascii || text.chars().all(|c| look_alike(c) == c) {
         Cow::Borrowed(text)
     } else {
         Cow::Owned(text.chars().map(look_alike).collect())

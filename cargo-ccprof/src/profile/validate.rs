@@ -164,3 +164,76 @@ fn summable(what: &str, mut counts: impl Iterator<Item = u64>) -> Result<()> {
     );
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::profile::fixtures::{self, APPLY, PARSE, stack_named};
+
+    #[track_caller]
+    fn assert_rejected(expected: &str, damage: impl FnOnce(&mut Profile)) {
+        let mut profile = fixtures::interpreter();
+        profile.latencies = fixtures::server().latencies;
+        profile.validate().unwrap();
+        damage(&mut profile);
+        let error = profile.validate().unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+
+    #[test]
+    fn dangling_ids_are_rejected() {
+        assert_rejected("frame 99", |p| p.stacks[1].frame = FrameId(99));
+        assert_rejected("frame 99", |p| p.latencies[0].frame = FrameId(99));
+        assert_rejected("stack 99", |p| p.records[0].stack = StackId(99));
+        assert_rejected("stack 99", |p| p.samples[0].stack = StackId(99));
+        assert_rejected("stack 99", |p| p.back_edges[0].from = StackId(99));
+        assert_rejected("stack 99", |p| p.back_edges[0].to = StackId(99));
+        assert_rejected("thread 99", |p| p.records[0].thread = ThreadId(99));
+        assert_rejected("thread 99", |p| p.samples[0].thread = ThreadId(99));
+        assert_rejected("thread 99", |p| p.back_edges[0].thread = ThreadId(99));
+        assert_rejected("thread 99", |p| p.latencies[0].thread = ThreadId(99));
+        assert_rejected("location 99", |p| {
+            p.samples[0].location = Some(LocationId(99))
+        });
+    }
+
+    #[test]
+    fn stacks_must_form_one_tree() {
+        assert_rejected("stack 0 does not follow", |p| {
+            p.stacks[0].parent = Some(StackId(0))
+        });
+        assert_rejected("stack 2 does not follow", |p| {
+            p.stacks[2].parent = Some(StackId(2))
+        });
+        assert_rejected("stack 2 does not follow", |p| p.stacks[2].parent = None);
+        assert_rejected("not the root", |p| p.stacks[0].frame = FrameId(1));
+        assert_rejected("not an ancestor", |p| {
+            p.back_edges[0].to = stack_named(p, PARSE)
+        });
+        assert_rejected("not an ancestor", |p| {
+            p.back_edges[1].to = stack_named(p, APPLY)
+        });
+    }
+
+    #[test]
+    fn duplicates_are_rejected() {
+        assert_rejected("two frames", |p| p.frames.push(p.frames[1].clone()));
+        assert_rejected("two threads", |p| p.threads.push("main".into()));
+        assert_rejected("two stacks", |p| p.stacks.push(p.stacks[1]));
+        assert_rejected("two records", |p| p.records.push(p.records[1]));
+        assert_rejected("two latencies", |p| {
+            p.latencies.push(p.latencies[0].clone())
+        });
+    }
+
+    #[test]
+    fn figures_must_add_up() {
+        assert_rejected("do not add up", |p| p.samples[0].ticks += 1);
+        assert_rejected("blocked for longer", |p| p.records[0].costs.blocked_ns = 1);
+        assert_rejected("costs overflow", |p| p.records[0].costs.bytes = u64::MAX);
+        assert_rejected("edges overflow", |p| p.back_edges[0].count = u64::MAX);
+        assert_rejected("calls overflow", |p| p.latencies[0].buckets[0].1 = u64::MAX);
+        assert_rejected("do not ascend", |p| p.latencies[0].buckets.reverse());
+        assert_rejected("names no function", |p| p.locations[0].inlined.clear());
+    }
+}

@@ -145,6 +145,7 @@ impl Figure {
             Figure::Amount(m) => units::count(m.of(costs)),
             Figure::ExactBytes => units::count(costs.bytes),
             Figure::Share(m) => units::share(m.of(costs), m.of(total)),
+            Figure::Margin(_) if costs == total => return String::new(),
             Figure::Margin(m) => return units::margin(ticks(m, costs), ticks(m, total)),
             Figure::Ticks(m) => return units::count(ticks(m, costs)),
             Figure::Blocked => units::time(costs.blocked_ns),

@@ -68,7 +68,7 @@ impl Table {
     pub fn fit(&mut self, columns: usize) {
         let figures: usize = self.widths().iter().map(|width| width + GAP).sum();
         for row in &mut self.rows {
-            row.label = text::keep_end(&printable(&row.label), columns.saturating_sub(figures));
+            row.label = text::shorten_path(&printable(&row.label), columns.saturating_sub(figures));
         }
     }
 

@@ -89,3 +89,6 @@ impl<'p> Subject<'p> {
             .filter(|&metric| self.tree.has_data(metric))
     }
 }
+
+#[cfg(test)]
+mod tests;

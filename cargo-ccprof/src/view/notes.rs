@@ -10,6 +10,7 @@ pub const WHAT_BYTES_MEAN: &str =
 pub fn all(subject: &Subject) -> Vec<String> {
     let tree = &subject.tree;
     let mut notes = about(tree, Metric::Cpu);
+    notes.extend(no_data(tree, Metric::Entries));
     if tree.profile.run.wall {
         notes.extend(doubt(tree, Metric::Wall));
     }
@@ -101,7 +102,7 @@ fn distortion(subject: &Subject) -> Option<String> {
     }
     Some(format!(
         "The profiler's own overhead, about {} an entry, distorts the time of centres this small: \
-         {}. Counts stay exact; `#[cost_centre(skip)]` exempts a function.",
+         {}. Counts stay exact; #[cost_centre(skip)] exempts a function.",
         units::time(analysis::entry_overhead_ns(subject.tree.profile)),
         names.join(", "),
     ))

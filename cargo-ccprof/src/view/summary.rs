@@ -1,26 +1,31 @@
 //! The few lines that follow a run on the terminal.
 
-use super::cost_table::Figure::{Amount, Margin, Share, Ticks};
+use unicode_width::UnicodeWidthStr;
+
+use super::cost_table::Figure::{self, Amount, Margin, Share, Ticks};
 use super::cost_table::{CostRow, cost_table};
 use super::document::{Block, Table, spaced};
 use super::text::{self, LINE_WIDTH};
 use super::{Subject, notes, units};
 use crate::analysis::Metric::{Allocs, Bytes, Cpu, Entries};
-use crate::analysis::{CallTree, Cutoff};
+use crate::analysis::{self, CallTree};
 use crate::profile::printable;
 
 const ROWS: usize = 10;
 
+const FIGURES: [Figure; 7] = [
+    Amount(Cpu),
+    Share(Cpu),
+    Margin(Cpu),
+    Ticks(Cpu),
+    Amount(Entries),
+    Amount(Allocs),
+    Amount(Bytes),
+];
+
 pub fn render(subject: &Subject) -> String {
     let tree = &subject.tree;
-    let mut blocks = Vec::new();
-    if subject
-        .centres
-        .iter()
-        .any(|centre| !centre.individual.is_zero())
-    {
-        blocks.push(Block::Table(top_centres(subject)));
-    }
+    let mut blocks = Vec::from_iter(top_centres(subject).map(Block::Table));
     let mut notes = notes::all(subject);
     if tree.has_data(Bytes) {
         notes.push(notes::WHAT_BYTES_MEAN.into());
@@ -43,7 +48,7 @@ fn headline(tree: &CallTree) -> String {
     if run.processes > 1 {
         outcome += &format!(" ({} processes)", units::count(run.processes.into()));
     }
-    let room = LINE_WIDTH - outcome.chars().count();
+    let room = LINE_WIDTH - outcome.width();
     text::keep_start(&text::command_line(run), room) + &outcome
 }
 
@@ -73,14 +78,14 @@ fn totals(tree: &CallTree) -> String {
     parts.join(", ")
 }
 
-/// One table serves all metrics: a centre earns its row by its largest share in any of them.
-fn top_centres(subject: &Subject) -> Table {
+/// `None` if nothing cost anything.
+fn top_centres(subject: &Subject) -> Option<Table> {
     let tree = &subject.tree;
-    let (shown, hidden) = Cutoff::Rows(ROWS).split(&subject.centres, |c| {
-        tree.largest_share(&c.individual, &[Cpu, Bytes, Entries])
-    });
+    let (shown, hidden) = analysis::leaders(tree, &subject.centres, &[Cpu, Bytes, Entries], ROWS);
+    if shown.is_empty() {
+        return None;
+    }
     let rows = (shown.iter())
-        .filter(|centre| !centre.individual.is_zero())
         .map(|centre| CostRow::individual(&centre.frame.name, centre.individual))
         .chain(CostRow::remainder(
             hidden.iter().map(|c| c.individual),
@@ -88,16 +93,7 @@ fn top_centres(subject: &Subject) -> Table {
             "centres",
         ))
         .collect();
-    let figures = [
-        Amount(Cpu),
-        Share(Cpu),
-        Margin(Cpu),
-        Ticks(Cpu),
-        Amount(Entries),
-        Amount(Allocs),
-        Amount(Bytes),
-    ];
-    let mut table = cost_table(tree, &figures, &[], "centre (own costs)", rows);
+    let mut table = cost_table(tree, &FIGURES, &[], "centre (own costs)", rows);
     table.fit(LINE_WIDTH);
-    table
+    Some(table)
 }

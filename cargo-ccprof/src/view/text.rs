@@ -1,5 +1,7 @@
 //! Fitting the user's text to a place, and keeping it text there.
 
+use std::borrow::Cow;
+
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::profile::{Run, printable};
@@ -7,16 +9,22 @@ use crate::profile::{Run, printable};
 /// The columns that prose and the summary keep within.
 pub const LINE_WIDTH: usize = 100;
 
-/// What stands for the part that was cut, as in the flamegraphs' script.
+/// What stands for the part that was cut.
 const CUT: &str = "..";
 
-/// Cuts from the left, because a path ends in the function's own name.
-pub fn keep_end(text: &str, columns: usize) -> String {
-    if text.width() <= columns {
-        return text.into();
+/// Drops a path's leading segments until it fits. The function's own name is cut last of all.
+pub fn shorten_path(path: &str, columns: usize) -> String {
+    if path.width() <= columns {
+        return path.into();
     }
-    let kept = fitting(text.chars().rev(), columns.saturating_sub(CUT.len()));
-    format!("{CUT}{}", &text[text.len() - kept..])
+    let room = fitting(path.chars().rev(), columns.saturating_sub(CUT.len()));
+    let mut segment_starts = path
+        .match_indices("::")
+        .map(|(at, separator)| at + separator.len());
+    match segment_starts.find(|&start| path.len() - start <= room) {
+        Some(start) => format!("{CUT}{}", &path[start..]),
+        None => keep_start(path.rsplit("::").next().unwrap_or(path), columns),
+    }
 }
 
 pub fn keep_start(text: &str, columns: usize) -> String {
@@ -56,18 +64,20 @@ pub fn wrap(text: &str, columns: usize) -> Vec<String> {
 }
 
 /// For the text and the double-quoted attributes of both XML and HTML.
-pub fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in printable(text).chars() {
-        match c {
-            '&' => escaped.push_str("&amp;"),
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '"' => escaped.push_str("&quot;"),
-            _ => escaped.push(c),
+pub fn escape(text: &str) -> Cow<'_, str> {
+    const ENTITIES: [(char, &str); 4] = [
+        ('&', "&amp;"),
+        ('<', "&lt;"),
+        ('>', "&gt;"),
+        ('"', "&quot;"),
+    ];
+    let mut text = printable(text);
+    for (special, entity) in ENTITIES {
+        if text.contains(special) {
+            text = text.replace(special, entity).into();
         }
     }
-    escaped
+    text
 }
 
 /// The program, without its folder, and its arguments.
@@ -93,10 +103,23 @@ mod tests {
 
     #[test]
     fn cutting_counts_columns_not_bytes() {
-        assert_eq!(keep_end("app::Lexer::next", 16), "app::Lexer::next");
-        assert_eq!(keep_end("app::Lexer::next", 8), "..::next");
-        assert_eq!(keep_end("app::解析する", 7), "..する");
+        assert_eq!(shorten_path("app::解析する", 12), "..解析する");
         assert_eq!(keep_start("größer als", 7), "größe..");
+    }
+
+    #[test]
+    fn a_path_loses_its_start_first() {
+        assert_eq!(
+            [18, 17, 14, 8, 6, 5].map(|columns| shorten_path("app::Lexer::number", columns)),
+            [
+                "app::Lexer::number",
+                "..Lexer::number",
+                "..number",
+                "..number",
+                "number",
+                "num.."
+            ]
+        );
     }
 
     #[test]

@@ -37,7 +37,7 @@ pub fn bytes(bytes: u64) -> String {
 /// `80 ns`, `12.0 ms`
 pub fn time(ns: u64) -> String {
     match ns {
-        0 => "0".into(),
+        0 => "0 s".into(),
         _ => scaled(ns, 1000.0, &["ns", "µs", "ms", "s"]),
     }
 }

@@ -1,6 +1,6 @@
 //! Which boxes a graph has, where they lie, and what they say.
 
-use super::colour::{self, Colour};
+use super::colour::{self, Colour, Palette};
 use crate::analysis::{self, Branch, CallTree, Cutoff, Metric, Siblings};
 use crate::profile::{Costs, Source, StackId};
 use crate::view::cost_table::{AT_LEAST, RECURSION_MARK};
@@ -29,6 +29,7 @@ pub fn lay_out<'p>(subject: &Subject<'p>, metric: Metric, most_stacks: usize) ->
         .count()
         .min(most_stacks);
 
+    let palette = Palette::new(tree.profile);
     let mut boxes = Vec::new();
     // Where the next box starts, at each depth down to the current one.
     let mut next_start = vec![0];
@@ -38,7 +39,7 @@ pub fn lay_out<'p>(subject: &Subject<'p>, metric: Metric, most_stacks: usize) ->
         next_start.truncate(depth + 1);
         let start = next_start[depth];
         let flame_box = match branch {
-            Branch::Stack(stack) => stack_box(subject, metric, stack, depth, start),
+            Branch::Stack(stack) => stack_box(subject, &palette, metric, stack, depth, start),
             Branch::Hidden { costs, .. } if metric.of(&costs) == 0 => continue,
             Branch::Hidden { costs, .. } => FlameBox {
                 depth,
@@ -59,6 +60,7 @@ pub fn lay_out<'p>(subject: &Subject<'p>, metric: Metric, most_stacks: usize) ->
 
 fn stack_box<'p>(
     subject: &Subject<'p>,
+    palette: &Palette,
     metric: Metric,
     stack: StackId,
     depth: usize,
@@ -99,7 +101,7 @@ fn stack_box<'p>(
         },
         figures,
         source: frame.source.as_ref(),
-        colour: colour::of(frame),
+        colour: palette.colour(frame),
     }
 }
 

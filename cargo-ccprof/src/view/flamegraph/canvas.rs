@@ -74,6 +74,7 @@ impl Canvas {
         options.title = self.title.clone();
         options.subtitle = Some(text::keep_start(&self.subtitle, PROSE_COLUMNS));
         options.name_type = String::new();
+        options.search_color = "#ff6ee6".parse().map_err(anyhow::Error::msg)?;
         options.bgcolors = Some(BackgroundColor::Flat(Color::new(255, 255, 255)));
         // One placeholder makes two rows, with the root that inferno adds.
         options.frame_height = rows * ROW_HEIGHT / 2;
@@ -114,7 +115,7 @@ impl Canvas {
         let cut_label = if columns < 4 {
             String::new()
         } else {
-            text::keep_end(&label, columns)
+            text::shorten_path(&label, columns)
         };
 
         match flame_box.source {

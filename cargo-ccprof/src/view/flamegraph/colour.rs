@@ -1,8 +1,9 @@
-//! Colours that depend on names alone, so that they are the same in every graph of every run.
+//! Colours that depend on names alone, so that they are the same in every graph of a program.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
-use crate::profile::Frame;
+use crate::profile::{Frame, Profile};
 
 #[derive(Clone, Copy)]
 pub struct Colour([u8; 3]);
@@ -12,17 +13,46 @@ const NEUTRAL: Colour = Colour([205, 207, 212]);
 
 pub const REMAINDER: Colour = Colour([230, 231, 234]);
 
-/// The hues beyond are left to the highlight of a search.
-const HUES: u32 = 270;
+/// Easy to tell apart, each far from the next, and none like the magenta of a search's matches.
+const HUES: [f64; 9] = [12.0, 195.0, 52.0, 262.0, 125.0, 32.0, 222.0, 82.0, 165.0];
 
-/// The crate gives the hue; the name varies the shade, which tells neighbours apart.
-pub fn of(frame: &Frame) -> Colour {
-    let Some(crate_name) = frame.crate_name() else {
-        return NEUTRAL;
-    };
-    let hue = crc32fast::hash(crate_name.as_bytes()) % HUES;
-    let shade = crc32fast::hash(frame.name.as_bytes()) % 14;
-    from_hsl(f64::from(hue), 0.68, 0.68 + f64::from(shade) / 100.0)
+pub struct Palette<'p> {
+    hues: BTreeMap<&'p str, f64>,
+}
+
+impl<'p> Palette<'p> {
+    /// A crate's name picks its hue. If another crate has that one, it takes the next that is free.
+    pub fn new(profile: &'p Profile) -> Self {
+        let crates: BTreeSet<&str> = profile
+            .frames
+            .iter()
+            .filter_map(Frame::crate_name)
+            .collect();
+        let mut taken = [false; HUES.len()];
+        let hues = crates.into_iter().map(|name| {
+            let first_choice = hash(name) % HUES.len();
+            let mut choices = (first_choice..HUES.len()).chain(0..first_choice);
+            let choice = choices.find(|&hue| !taken[hue]).unwrap_or(first_choice);
+            taken[choice] = true;
+            (name, HUES[choice])
+        });
+        Palette {
+            hues: hues.collect(),
+        }
+    }
+
+    /// The centre's name varies the shade, which tells neighbours apart.
+    pub fn colour(&self, frame: &Frame) -> Colour {
+        let Some(crate_name) = frame.crate_name() else {
+            return NEUTRAL;
+        };
+        let shade = (hash(&frame.name) % 14) as f64 / 100.0;
+        from_hsl(self.hues[crate_name], 0.68, 0.70 + shade)
+    }
+}
+
+fn hash(name: &str) -> usize {
+    crc32fast::hash(name.as_bytes()) as usize
 }
 
 fn from_hsl(hue: f64, saturation: f64, lightness: f64) -> Colour {

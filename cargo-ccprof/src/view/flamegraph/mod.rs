@@ -7,6 +7,8 @@
 mod boxes;
 mod canvas;
 mod colour;
+#[cfg(test)]
+mod tests;
 
 use anyhow::{Result, bail};
 

@@ -8,14 +8,12 @@ use super::document::{Block, Section, Table};
 use super::flamegraph::{self, Setting};
 use super::report::{centres, overview};
 use super::text::{self, escape};
-use super::{Subject, notes, units};
-use crate::analysis::{Cutoff, Metric};
+use super::{Subject, units};
+use crate::analysis::Cutoff;
 
 pub fn render(subject: &Subject) -> Result<String> {
-    let program = escape(&text::keep_start(
-        &text::command_line(&subject.tree.profile.run),
-        80,
-    ));
+    let command = text::keep_start(&text::command_line(&subject.tree.profile.run), 80);
+    let program = escape(&command);
     let mut html = format!(
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
@@ -24,7 +22,10 @@ pub fn render(subject: &Subject) -> Result<String> {
         include_str!("page.css")
     );
     write_section(&mut html, &overview::section(subject))?;
-    write_flamegraphs(&mut html, subject)?;
+    // Without any, the notes have said why.
+    if subject.metrics_with_data().next().is_some() {
+        write_flamegraphs(&mut html, subject)?;
+    }
     write_section(
         &mut html,
         &centres::section(subject, Cutoff::Rows(centres::ROWS)),
@@ -53,13 +54,10 @@ fn write_flamegraphs(html: &mut String, subject: &Subject) -> Result<()> {
             document.replace('&', "&amp;").replace('"', "&quot;"),
         )?;
     }
-    let caption = match subject.metrics_with_data().next() {
-        Some(_) => "A box is as wide as its stack's inherited cost, and has its crate's colour. \
-                    Hover for figures; click to zoom."
-            .into(),
-        None => notes::no_data(&subject.tree, Metric::Entries).unwrap_or_default(),
-    };
-    writeln!(html, "</div>\n<p>{}</p>\n</section>", escape(&caption))?;
+    html.push_str(
+        "</div>\n<p>A box is as wide as its stack's inherited cost, and has its crate's colour. \
+         Hover for figures; click to zoom.</p>\n</section>\n",
+    );
     Ok(())
 }
 

@@ -17,6 +17,8 @@ const TITLES: [&str; 9] = [
     "unknown",
 ];
 
+const MARGIN_COLUMN: usize = 2;
+
 /// `None` if no tick fell, which the notes explain.
 pub fn section(subject: &Subject, cutoff: Cutoff) -> Option<Section> {
     let ticks = analysis::tick_table(&subject.tree, &subject.centres);
@@ -88,6 +90,8 @@ fn table(table: &TickTable, wall: bool, cutoff: Cutoff) -> Table {
         let ticks = hidden.iter().map(|(_, ticks)| *ticks).sum();
         rows.push(row(more(hidden.len(), "centre", "centres"), ticks));
     }
-    rows.push(row("(total)".into(), table.total));
+    let mut total_row = row("(total)".into(), table.total);
+    total_row.figures[MARGIN_COLUMN].clear();
+    rows.push(total_row);
     Table::new(&TITLES, "centre", rows)
 }
