@@ -16,7 +16,7 @@ fn run() {
     slices::run(&[Shape::of_calls("many-centres", parent, 1 + CALLS)]);
 }
 
-seq!(N in 0..5000 {
+seq!(N in 1..=5000 {
     #(centre! {
         fn leaf~N(x: u64) -> u64 {
             work(x, SALT + N)

@@ -9,13 +9,14 @@ const TURNS: u64 = 8;
 
 pub const SHAPE: Shape = Shape::of_calls("shared-leaf", root, 1 + TURNS * 64 * 2);
 
-seq!(N in 0..64 {
+seq!(N in 1..=64 {
     centre! {
-        fn root(mut x: u64) -> u64 {
+        fn root(x: u64) -> u64 {
+            let mut sum = x;
             for turn in x..x + TURNS {
-                #(x ^= parent~N(turn);)*
+                #(sum ^= parent~N(turn);)*
             }
-            x
+            sum
         }
     }
 

@@ -9,13 +9,14 @@ const TURNS: u64 = 128;
 
 pub const SHAPE: Shape = Shape::of_calls("siblings", parent, 1 + TURNS * 8);
 
-seq!(N in 0..8 {
+seq!(N in 1..=8 {
     centre! {
-        fn parent(mut x: u64) -> u64 {
+        fn parent(x: u64) -> u64 {
+            let mut sum = x;
             for turn in x..x + TURNS {
-                #(x ^= leaf~N(turn);)*
+                #(sum ^= leaf~N(turn);)*
             }
-            x
+            sum
         }
     }
 
