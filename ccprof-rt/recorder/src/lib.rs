@@ -1,1 +1,32 @@
-//! Part of ccprof.
+//! The part of the ccprof runtime that counts. `cargo ccprof` carries this source, builds it with
+//! the project's compiler and hands it to every crate as `__ccprof`. Programs use `ccprof-rt`.
+//!
+//! | module | job | imports |
+//! |---|---|---|
+//! | [`format`] | the layout of a recording | `core` |
+//! | `sys` | every call into the C library | |
+//! | `record` | writes centres, stacks and counters into the recording | `format`, `sys` |
+//! | `lifecycle` | start-up, thread-local state, threads, ticks, fork and exit | `record` |
+//! | `hooks` | what generated code calls | `lifecycle` |
+//!
+//! Nothing here calls the global allocator or panics, and linking the crate starts nothing: the
+//! rustc wrapper adds the call of [`start`].
+
+#![no_std]
+#![allow(unsafe_code)]
+
+#[cfg(any(test, not(ccprof_static_tls)))]
+extern crate std;
+
+pub mod format;
+mod hooks;
+mod lifecycle;
+mod record;
+#[cfg(feature = "sources")]
+pub mod sources;
+mod sys;
+
+pub use format::Stack;
+pub use hooks::*;
+pub use lifecycle::{Settings, start};
+pub use record::Centre;

@@ -1,0 +1,140 @@
+//! The layout of a recording: a [`Header`], then records, each of which opens with a [`Tag`].
+//!
+//! Records are only appended, start on a multiple of [`ALIGN`], and refer only to earlier ones.
+//! One is filled before [`Header::used`] covers it, so a kill at any instruction leaves a readable
+//! file. Counts are never moved: a table that outgrows its record goes on in a new one, and the
+//! reader adds them up. Integers are in the byte order of the machine.
+
+mod records;
+
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+pub use records::*;
+
+/// The first bytes of a recording.
+pub const MAGIC: [u8; 8] = *b"ccprofR\n";
+/// Changes with the header or the tag. Each kind of record has a version of its own.
+pub const VERSION: u32 = 1;
+/// The file name extension of recordings.
+pub const EXTENSION: &str = "ccrec";
+/// A cache line, so that no two threads write to the same one.
+pub const ALIGN: usize = 64;
+
+/// The variable that names the folder for recordings. Without it nothing is written.
+pub const DIR_VARIABLE: &core::ffi::CStr = c"CCPROF_DIR";
+/// The variable that replaces [`DEFAULT_MAX_STACKS`].
+pub const MAX_STACKS_VARIABLE: &core::ffi::CStr = c"CCPROF_MAX_STACKS";
+/// The tool's hidden command that prints the tick table of a recording.
+pub const TICK_TABLE_COMMAND: &core::ffi::CStr = c"__tick-table";
+/// The number of stacks past which costs go to `MAIN;OVERFLOW`.
+pub const DEFAULT_MAX_STACKS: u32 = 1 << 21;
+
+/// A figure with one writer at a time: a plain load and store, yet readable from anywhere.
+#[derive(Debug, Default)]
+#[repr(transparent)]
+pub struct Counter(pub(crate) AtomicU64);
+
+impl Counter {
+    pub(crate) const fn new(value: u64) -> Self {
+        Self(AtomicU64::new(value))
+    }
+
+    /// The present value.
+    #[inline(always)]
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&self, value: u64) {
+        self.0.store(value, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(&self, amount: u64) {
+        self.set(self.get().wrapping_add(amount));
+    }
+}
+
+/// What [`Header::has`] can be asked.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum Flag {
+    /// The global allocator is one that counts.
+    AllocatorCounted = 1,
+    /// Wall-clock time is sampled.
+    Wall = 1 << 1,
+    /// [`Header::max_stacks`] was reached.
+    StackLimit = 1 << 2,
+    /// The file could not grow.
+    NoSpace = 1 << 3,
+    /// A thread could not get a CPU timer.
+    NoTimer = 1 << 4,
+    /// Ticks count towards the table that `flat::print` shows.
+    FlatEngaged = 1 << 5,
+    /// Threads start under their own names.
+    ThreadRoots = 1 << 6,
+    /// The process was forked from another that recorded.
+    Forked = 1 << 7,
+}
+
+/// The start of a recording.
+#[repr(C, align(64))]
+pub struct Header {
+    /// [`MAGIC`].
+    pub magic: [u8; 8],
+    /// [`VERSION`].
+    pub version: u32,
+    /// The limit on stacks that was in force.
+    pub max_stacks: u32,
+    /// The bytes that hold finished records, this header included.
+    pub used: Counter,
+    pub(crate) flags: AtomicU32,
+    /// Samples of an earlier generation have been reset out of the flat table.
+    pub flat_generation: AtomicU32,
+    /// Entries and allocations that had no counter to go to.
+    pub lost: Counter,
+    /// When the process started, since 1970.
+    pub started_ns: u64,
+    /// The period of the kernel's tick.
+    pub tick_ns: u64,
+    /// The time of the latest wall-clock sample, on the monotonic clock.
+    pub wall_now_ns: Counter,
+    /// The bits of an `f64`: nanoseconds for each unit of a [`Histogram`].
+    pub latency_unit_ns: Counter,
+}
+
+impl Header {
+    /// Whether the flag is raised.
+    pub fn has(&self, flag: Flag) -> bool {
+        self.flags.load(Relaxed) & flag as u32 != 0
+    }
+
+    pub(crate) fn raise(&self, flag: Flag) {
+        self.flags.fetch_or(flag as u32, Relaxed);
+    }
+
+    pub(crate) fn lower(&self, flag: Flag) {
+        self.flags.fetch_and(!(flag as u32), Relaxed);
+    }
+}
+
+/// A part of a recording.
+///
+/// # Safety
+/// Every bit pattern must be a valid value of the type.
+pub unsafe trait Plain: Sized {
+    /// Copies a value from the start of `bytes`, if there are enough.
+    fn read(bytes: &[u8]) -> Option<Self> {
+        // SAFETY: the length is checked first, and the trait promises that any bytes are a value.
+        (bytes.len() >= size_of::<Self>())
+            .then(|| unsafe { bytes.as_ptr().cast::<Self>().read_unaligned() })
+    }
+}
+
+// SAFETY: it holds integers only.
+unsafe impl Plain for Header {}
+// SAFETY: it is an integer.
+unsafe impl Plain for Counter {}
+
+const _: () = assert!(size_of::<Header>() == 128);

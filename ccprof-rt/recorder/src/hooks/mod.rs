@@ -1,0 +1,44 @@
+//! What generated code, hooked pools and `ccprof-rt` call.
+
+mod allocator;
+mod arguments;
+mod enter;
+pub mod flat;
+mod future;
+mod measure;
+mod stopwatch;
+mod switch;
+
+pub use allocator::{Counted, note_counted_allocator};
+pub use arguments::Arguments;
+pub use enter::{Guard, enter};
+pub use future::{InStack, call_async, continue_async, enter_at_first_poll};
+pub use measure::{Costs, measure};
+pub use switch::{Switched, caf, enter_caf, enter_pool};
+
+// For the macros, which may be expanded where there is no prelude or where its names are taken.
+#[doc(hidden)]
+pub use core::prelude::v1::global_allocator as builtin_global_allocator;
+#[doc(hidden)]
+pub use core::{
+    any::type_name_of_val,
+    concat, module_path,
+    option::Option::{None, Some},
+    primitive::str as Str,
+};
+
+/// Makes [`start`](crate::start) run before `main`, and before the program's own constructors.
+#[macro_export]
+macro_rules! start_before_main {
+    ($($setting:tt)*) => {
+        const _: () = {
+            extern "C" fn start() {
+                $crate::start(&$crate::Settings { $($setting)* });
+            }
+
+            #[used]
+            #[unsafe(link_section = ".init_array.00101")]
+            static START: extern "C" fn() = start;
+        };
+    };
+}

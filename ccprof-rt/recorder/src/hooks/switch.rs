@@ -1,0 +1,104 @@
+//! Making another stack current without an entry: closures, thunks, lazy statics and pools.
+
+use core::marker::PhantomData;
+
+use super::enter::follow;
+use crate::format::{Node, Stack, frame_kind};
+use crate::lifecycle::local::{current, set_current};
+use crate::lifecycle::{attach, with_process};
+use crate::record::{EARLY_MAIN, address};
+
+/// Restores the earlier stack when dropped. It stays in its thread, as the node that it holds must.
+#[must_use]
+pub struct Switched(&'static Node, PhantomData<*const ()>);
+
+impl Switched {
+    #[inline(always)]
+    pub(super) fn back_to(node: &'static Node) -> Self {
+        Self(node, PhantomData)
+    }
+
+    /// `node` must be this thread's, or the current one.
+    #[inline(always)]
+    pub(super) fn to(node: &'static Node) -> Self {
+        let switched = Self::back_to(current());
+        set_current(node);
+        switched
+    }
+}
+
+impl Drop for Switched {
+    #[inline(always)]
+    fn drop(&mut self) {
+        set_current(self.0);
+    }
+}
+
+impl Stack {
+    /// The current stack, for work that will run later or elsewhere.
+    #[inline]
+    pub fn current() -> &'static Stack {
+        attach();
+        let stack = current().stack().unwrap_or(&EARLY_MAIN);
+        stack.note_captured();
+        stack
+    }
+
+    /// Makes this stack current in place of the caller's, as for a thunk.
+    #[inline]
+    pub fn resume(&'static self) -> Switched {
+        Switched::to(self.own_node())
+    }
+
+    /// Pushes what this stack does not share with the caller's, as for a closure.
+    #[inline]
+    pub fn enter_closure(&'static self) -> Switched {
+        Switched::to(
+            follow(address(self), |tables, caller| {
+                tables.enter_closure(caller, self)
+            })
+            .target(),
+        )
+    }
+
+    /// This stack's node in the calling thread's ledger.
+    #[inline]
+    pub(super) fn own_node(&'static self) -> &'static Node {
+        #[cold]
+        fn new_node(stack: &'static Stack) -> Option<&'static Node> {
+            let ledger = attach()?;
+            with_process(|process| process.tables.node(ledger, stack))
+        }
+        attach()
+            .and_then(|ledger| ledger.known_node(self))
+            .or_else(|| new_node(self))
+            .unwrap_or_else(current)
+    }
+}
+
+fn enter_below_root(kind: u32, name: &str) -> Switched {
+    attach();
+    let stack = current().stack().unwrap_or(&EARLY_MAIN);
+    with_process(|process| process.tables.below_root(stack, kind, name.as_bytes()))
+        .unwrap_or(stack)
+        .resume()
+}
+
+/// Makes `MAIN;CAF` current, for the initialiser of a lazy static.
+pub fn enter_caf() -> Switched {
+    enter_below_root(frame_kind::CAF, "CAF")
+}
+
+/// An initialiser that runs under `MAIN;CAF`.
+#[inline]
+pub fn caf<T>(initialise: impl FnOnce() -> T) -> impl FnOnce() -> T {
+    || {
+        let _caf = enter_caf();
+        initialise()
+    }
+}
+
+/// Makes `MAIN;name` current, so that a pool's own work is not charged to whoever started it.
+pub fn enter_pool(name: &str) -> Switched {
+    enter_below_root(frame_kind::THREAD, name)
+}

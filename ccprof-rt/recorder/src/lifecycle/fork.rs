@@ -1,0 +1,52 @@
+//! A forked child shares its parent's file, and must leave it before it counts anything.
+
+use core::sync::atomic::Ordering::Relaxed;
+
+use super::local::local;
+use super::{PROCESS, attach, header, samples_wall, thread, wall, with_process};
+use crate::sys::KeptErrno;
+
+/// Holds the lock across the fork, so that the child finds the tables whole.
+pub(super) extern "C" fn prepare() {
+    attach();
+    let local = local();
+    local.forking.set(!local.busy.swap(true, Relaxed));
+    if local.forking.get() {
+        core::mem::forget(PROCESS.lock());
+    }
+}
+
+pub(super) extern "C" fn in_parent() {
+    let local = local();
+    if local.forking.take() {
+        // SAFETY: `prepare` took the lock in this thread and forgot the hold.
+        drop(unsafe { PROCESS.assume_held() });
+        local.busy.store(false, Relaxed);
+    }
+}
+
+pub(super) extern "C" fn in_child() {
+    let _errno = KeptErrno::keep();
+    in_parent();
+    let local = local();
+    let own = local
+        .ledger
+        .get()
+        .and_then(|ledger| Some((ledger, ledger.tenancy.take()?.start)));
+    let in_file = with_process(|process| {
+        process.tables.restart_in_child();
+        // The other threads were left behind.
+        process.tables.ledgers().for_each(|ledger| ledger.vacate());
+        process.tables.log.file().is_some()
+    });
+    // Timers are not inherited, and the child's clocks start at zero.
+    local.timer.set(None);
+    let Some(header) = header() else { return };
+    thread::begin(header, true);
+    if let Some((ledger, start)) = own {
+        with_process(|_| thread::occupy(ledger, start));
+    }
+    if samples_wall() && in_file == Some(true) {
+        wall::start(header);
+    }
+}

@@ -1,0 +1,195 @@
+//! Each thread's own state: one block of fixed size, with no destructor.
+
+use core::cell::{Cell, UnsafeCell};
+use core::mem::MaybeUninit;
+use core::sync::atomic::{AtomicBool, AtomicPtr};
+
+use crate::format::{Node, Stack};
+use crate::record::Ledger;
+use crate::sys::thread::ThreadId;
+use crate::sys::timer::Timer;
+
+pub use access::{current, ledger_address, local, set_current, set_in_allocator};
+
+/// A new thread's is all zeros, except that `current` is [`DETACHED`](crate::record::DETACHED).
+#[repr(C)]
+pub struct Local {
+    /// The node of the current stack, in this thread's ledger. See [`current`].
+    pub(super) current: AtomicPtr<Node>,
+    /// Set once `current` has left `DETACHED`.
+    pub ledger: Cell<Option<&'static Ledger>>,
+    pub(super) in_allocator: AtomicBool,
+    /// Set while the thread wants or holds the lock.
+    pub(super) busy: AtomicBool,
+    /// Set while the thread holds the lock for a fork.
+    pub(super) forking: Cell<bool>,
+    /// Set once the thread's exit hook has run.
+    pub(super) ended: Cell<bool>,
+    /// `NONE` until the recorder has met the thread.
+    pub(super) id: Cell<ThreadId>,
+    pub(super) timer: Cell<Option<Timer>>,
+    /// The ledger that the thread holds, which may be only until its name is known.
+    pub(super) leased: Cell<Option<&'static Ledger>>,
+    /// The stack that started the thread.
+    pub(super) starter: Cell<Option<&'static Stack>>,
+    /// The thread's CPU clock and ticks when the recorder met it.
+    pub(super) before: Cell<(u64, u64)>,
+    /// The thread's ticks that have been charged to a stack, or came before.
+    pub(super) ticks_charged: Cell<u64>,
+    /// See [`Arguments`](crate::Arguments).
+    pub arguments: UnsafeCell<MaybeUninit<[u64; 16]>>,
+}
+
+/// Addresses the block straight from the thread pointer. With `thread_local!`, a library crate is
+/// compiled as if each access called `__tls_get_addr`, and saves its registers for that.
+///
+/// The block must be in the static TLS, of which a library loaded by `dlopen` gets little, so the
+/// tool does not choose this for a workspace that builds one.
+#[cfg(ccprof_static_tls)]
+mod access {
+    use core::arch::{asm, global_asm};
+    use core::mem::offset_of;
+
+    use super::{Local, Node};
+
+    global_asm!(
+        ".pushsection .tdata.__ccprof_local, \"awT\", @progbits",
+        ".globl __ccprof_local",
+        ".hidden __ccprof_local",
+        ".balign {align}",
+        "__ccprof_local:",
+        ".quad {detached}",
+        ".zero {size} - 8",
+        ".size __ccprof_local, {size}",
+        ".popsection",
+        align = const align_of::<Local>(),
+        size = const size_of::<Local>(),
+        detached = sym crate::record::DETACHED,
+    );
+
+    /// From the thread pointer to the block; the linker makes it a constant.
+    #[inline(always)]
+    fn offset() -> usize {
+        let offset;
+        // SAFETY: it reads an entry of the offset table, which never changes.
+        unsafe {
+            asm!("mov {}, [rip + __ccprof_local@GOTTPOFF]", out(reg) offset, options(pure, nomem, nostack, preserves_flags))
+        };
+        offset
+    }
+
+    #[inline(always)]
+    pub fn local() -> &'static Local {
+        let thread_pointer: *const Local;
+        // SAFETY: `fs:[0]` is the thread pointer. `Local` is not `Sync`, so the reference stays in
+        // the thread that the block lasts for.
+        unsafe {
+            asm!("mov {}, fs:[0]", out(reg) thread_pointer, options(pure, readonly, nostack, preserves_flags));
+            &*thread_pointer.wrapping_byte_add(offset())
+        }
+    }
+
+    // This thread reaches `current` and `in_allocator` only through these blocks, which keep their
+    // order. So they can say `nomem`, and leave the program's own loads and stores to the optimiser.
+
+    #[inline(always)]
+    pub fn current() -> &'static Node {
+        let node: *const Node;
+        // SAFETY: the first field always points to a node.
+        unsafe {
+            asm!("mov {}, fs:[{}]", lateout(reg) node, in(reg) offset(), options(nomem, nostack, preserves_flags));
+            &*node
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_current(node: &'static Node) {
+        // SAFETY: it writes the first field.
+        unsafe {
+            asm!("mov fs:[{}], {}", in(reg) offset(), in(reg) core::ptr::from_ref(node).expose_provenance(), options(nomem, nostack, preserves_flags))
+        };
+    }
+
+    #[inline(always)]
+    pub fn set_in_allocator<const INSIDE: bool>() {
+        // SAFETY: it writes a `bool` to that field.
+        unsafe {
+            asm!(
+                "mov byte ptr fs:[{} + {field}], {inside}",
+                in(reg) offset(),
+                field = const offset_of!(Local, in_allocator),
+                inside = const INSIDE as u8,
+                options(nomem, nostack, preserves_flags),
+            );
+        }
+    }
+
+    /// What [`Node::owner`] is for this thread's nodes; zero without a ledger.
+    #[inline(always)]
+    pub fn ledger_address() -> u64 {
+        let address;
+        // SAFETY: it reads that field.
+        unsafe {
+            asm!(
+                "mov {}, fs:[{} + {field}]",
+                lateout(reg) address,
+                in(reg) offset(),
+                field = const offset_of!(Local, ledger),
+                options(readonly, nostack, preserves_flags),
+            );
+        }
+        address
+    }
+}
+
+#[cfg(not(ccprof_static_tls))]
+mod access {
+    use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+    use core::sync::atomic::{AtomicPtr, compiler_fence};
+
+    use super::{Local, Node};
+    use crate::record::{DETACHED, Link, address};
+
+    std::thread_local! {
+        static LOCAL: Local = const {
+            // SAFETY: zeros are valid for every field.
+            Local { current: AtomicPtr::new((&raw const DETACHED).cast_mut()), ..unsafe { core::mem::zeroed() } }
+        };
+    }
+
+    #[inline(always)]
+    pub fn local() -> &'static Local {
+        // SAFETY: `Local` is not `Sync`, so the reference stays in the thread that it lasts for.
+        LOCAL.with(|local| unsafe { &*core::ptr::from_ref(local) })
+    }
+
+    #[inline(always)]
+    pub fn current() -> &'static Node {
+        // SAFETY: the field always points to a node.
+        unsafe { local().current.follow().unwrap_unchecked() }
+    }
+
+    /// The fences keep a store where the tick handler must see it.
+    #[inline(always)]
+    fn in_place(store: impl FnOnce(&Local)) {
+        compiler_fence(SeqCst);
+        store(local());
+        compiler_fence(SeqCst);
+    }
+
+    #[inline(always)]
+    pub fn set_current(node: &'static Node) {
+        in_place(|local| local.current.point_at(node));
+    }
+
+    #[inline(always)]
+    pub fn set_in_allocator<const INSIDE: bool>() {
+        in_place(|local| local.in_allocator.store(INSIDE, Relaxed));
+    }
+
+    /// What [`Node::owner`] is for this thread's nodes; zero without a ledger.
+    #[inline(always)]
+    pub fn ledger_address() -> u64 {
+        local().ledger.get().map_or(0, address)
+    }
+}

@@ -1,0 +1,189 @@
+//! The life of the process and of its threads: start-up, ticks, fork and exit.
+//!
+//! Nothing is saved at exit, since the counters are in the file already. The exit hook only adds
+//! the CPU time since each thread's last tick.
+
+mod fork;
+pub mod local;
+#[cfg(ccprof)]
+mod spawn;
+mod thread;
+mod ticks;
+mod wall;
+
+use core::ffi::CStr;
+use core::ptr::null_mut;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicBool, AtomicPtr, compiler_fence};
+
+use crate::format::{DEFAULT_MAX_STACKS, DIR_VARIABLE, Flag, Header, MAX_STACKS_VARIABLE};
+use crate::record::{Link, Log, Tables};
+use crate::sys::clock::{self, Clock};
+use crate::sys::lock::{Held, Lock};
+use crate::sys::{self, KeptErrno, process, timer};
+
+pub use thread::attach;
+
+/// What the build chose.
+pub struct Settings {
+    /// Whether to sample wall-clock time.
+    pub wall: bool,
+    /// Whether threads start under their own names, and not under the stacks that started them.
+    pub thread_roots: bool,
+    /// Sentences for the report, on what the build could not instrument.
+    pub notes: &'static [&'static str],
+    /// The path of `cargo-ccprof`, and a NUL.
+    pub tool: &'static [u8],
+}
+
+pub struct Process {
+    pub tables: Tables,
+    pub tool: &'static CStr,
+    exit_hook: sys::thread::ExitHook,
+    /// The name that the kernel gives to threads which set none.
+    default_name: sys::thread::Name,
+    /// The monotonic and the fast clock at start-up.
+    started: (u64, u64),
+}
+
+static PROCESS: Lock<Option<Process>> = Lock::new(None);
+static HEADER: AtomicPtr<Header> = AtomicPtr::new(null_mut());
+/// [`Flag::Wall`], one load nearer to a poll.
+static WALL: AtomicBool = AtomicBool::new(false);
+
+#[inline(always)]
+pub fn header() -> Option<&'static Header> {
+    HEADER.follow()
+}
+
+#[inline(always)]
+pub fn samples_wall() -> bool {
+    WALL.load(Relaxed)
+}
+
+/// Counts an entry or allocation that had nowhere to go.
+pub fn count_lost() {
+    if let Some(header) = header() {
+        header.lost.0.fetch_add(1, Relaxed);
+    }
+}
+
+/// Runs `work` under the lock. `None` before start-up, and in a signal handler that interrupted
+/// the recorder.
+pub fn with_process<R>(work: impl FnOnce(&mut Process) -> R) -> Option<R> {
+    locking(|| Some(PROCESS.lock()), work)
+}
+
+/// The same for the tick handler, which must not wait: it may have interrupted `malloc`, whose
+/// lock a forking thread wants while it holds ours.
+fn try_with_process<R>(work: impl FnOnce(&mut Process) -> R) -> Option<R> {
+    locking(|| PROCESS.try_lock(), work)
+}
+
+fn locking<R>(
+    lock: fn() -> Option<Held<'static, Option<Process>>>,
+    work: impl FnOnce(&mut Process) -> R,
+) -> Option<R> {
+    let busy = &local::local().busy;
+    if busy.swap(true, Relaxed) {
+        return None;
+    }
+    compiler_fence(SeqCst);
+    let _errno = KeptErrno::keep();
+    let result = lock().and_then(|mut held| held.as_mut().map(work));
+    compiler_fence(SeqCst);
+    busy.store(false, Relaxed);
+    result
+}
+
+/// Starts recording, before `main`. Later calls do nothing.
+pub fn start(settings: &Settings) {
+    if header().is_some() {
+        return;
+    }
+    let _errno = KeptErrno::keep();
+    let Some(process) = Process::new(settings) else {
+        return;
+    };
+    let (header, in_file) = (process.tables.header(), process.tables.log.file().is_some());
+    *PROCESS.lock() = Some(process);
+    HEADER.point_at(header);
+    process::at_fork(fork::prepare, fork::in_parent, fork::in_child);
+    if settings.thread_roots {
+        header.raise(Flag::ThreadRoots);
+    }
+    if in_file {
+        with_process(|process| process.tables.describe_program(settings.notes));
+        note_code();
+        if cfg!(ccprof_latency) {
+            with_process(|process| process.calibrate_latency());
+        }
+        if settings.wall {
+            wall::start(header);
+        }
+        timer::handle_ticks::<ticks::Ticks>();
+        process::at_exit(at_exit);
+    }
+    attach();
+}
+
+impl Process {
+    fn new(settings: &Settings) -> Option<Self> {
+        let max_stacks = process::variable(MAX_STACKS_VARIABLE)
+            .and_then(|text| text.to_str().ok()?.parse().ok());
+        let log = Log::create(
+            process::variable(DIR_VARIABLE),
+            max_stacks.unwrap_or(DEFAULT_MAX_STACKS),
+        )?;
+        Some(Self {
+            tables: Tables::new(log)?,
+            tool: CStr::from_bytes_until_nul(settings.tool).unwrap_or_default(),
+            exit_hook: sys::thread::ExitHook::new(thread::end)?,
+            default_name: sys::thread::name(),
+            started: both_clocks(),
+        })
+    }
+
+    /// Finds the rate of the fast clock, to a thousandth at once and better the later it is called.
+    fn calibrate_latency(&self) {
+        let (start_ns, start) = self.started;
+        while Clock::MONOTONIC.now_ns() < start_ns + 100_000 {}
+        let (now_ns, now) = both_clocks();
+        let unit_ns = (now_ns - start_ns) as f64 / now.wrapping_sub(start) as f64;
+        self.tables.header().latency_unit_ns.set(unit_ns.to_bits());
+    }
+}
+
+/// The monotonic and the fast clock at one moment: of a few tries, the least interrupted.
+fn both_clocks() -> (u64, u64) {
+    let read = || {
+        (
+            clock::fast_now(),
+            Clock::MONOTONIC.now_ns(),
+            clock::fast_now(),
+        )
+    };
+    let tries = [read(), read(), read()];
+    let (_, ns, fast) = tries
+        .into_iter()
+        .min_by_key(|(before, _, after)| after.wrapping_sub(*before))
+        .unwrap_or_default();
+    (ns, fast)
+}
+
+/// Records where the code is, so that the tool can name the places where ticks fell.
+pub fn note_code() {
+    process::for_each_code(&mut |code| _ = with_process(|process| process.tables.note_code(&code)));
+}
+
+extern "C" fn at_exit() {
+    note_code();
+    with_process(|process| {
+        for ledger in process.tables.ledgers() {
+            ticks::settle(ledger, process.tables.header());
+        }
+        if cfg!(ccprof_latency) {
+            process.calibrate_latency();
+        }
+    });
+}

@@ -1,0 +1,125 @@
+//! A thread begins, attaches to a ledger and ends.
+//!
+//! It attaches at its first entry, allocation or tick, since only then has it set its name.
+
+use core::ffi::c_void;
+
+use super::local::{local, set_current};
+use super::{Process, header, samples_wall, ticks, with_process};
+use crate::format::{Flag, Header, Node, frame_kind};
+use crate::record::{DETACHED, Ledger, Tenancy};
+use crate::sys::KeptErrno;
+use crate::sys::thread::{self, ThreadId};
+use crate::sys::timer::Timer;
+
+/// Starts the calling thread's ticks. What its clocks showed until now counts only if it `is_new`:
+/// a process keeps its clocks across `exec`.
+pub(super) fn begin(header: &Header, is_new: bool) {
+    let _errno = KeptErrno::keep();
+    let Some((exit_hook, in_file)) =
+        with_process(|process| (process.exit_hook, process.tables.log.file().is_some()))
+    else {
+        return;
+    };
+    let (local, id) = (local(), ThreadId::current());
+    local.id.set(id);
+    local.before.set(if is_new {
+        (0, 0)
+    } else {
+        ticks::clocks(id, header)
+    });
+    local.ticks_charged.set(local.before.get().1);
+    exit_hook.arm();
+    if in_file && !local.ended.get() {
+        local.timer.set(Timer::start(id));
+        if local.timer.get().is_none() {
+            header.raise(Flag::NoTimer);
+        }
+    }
+    if samples_wall() && local.ledger.get().is_none() {
+        // The thread may sleep before it does anything that would attach it.
+        with_process(lease);
+    }
+}
+
+/// The calling thread's ledger. Unless that is `None`, the current node is in it.
+#[inline]
+pub fn attach() -> Option<&'static Ledger> {
+    local().ledger.get().or_else(attach_now)
+}
+
+#[cold]
+fn attach_now() -> Option<&'static Ledger> {
+    if local().id.get() == ThreadId::NONE {
+        begin(header()?, false);
+    }
+    with_process(attach_locked)?
+}
+
+pub(super) fn attach_locked(process: &mut Process) -> Option<&'static Ledger> {
+    let local = local();
+    // A tick may have come first.
+    if local.ledger.get().is_none() {
+        let ledger = lease(process)?;
+        set_current(ledger.tenancy.get()?.start);
+        local.ledger.set(Some(ledger));
+    }
+    local.ledger.get()
+}
+
+/// Takes a ledger for the name that the thread has now.
+fn lease(process: &mut Process) -> Option<&'static Ledger> {
+    let (local, tables) = (local(), &mut process.tables);
+    if let Some(provisional) = local.leased.take() {
+        provisional.vacate();
+    }
+    let is_main = local.id.get().is_main();
+    let own_name = thread::name();
+    let name: &[u8] = match &*own_name {
+        _ if is_main => b"main",
+        name if *name == *process.default_name => b"(unnamed)",
+        name => name,
+    };
+    let ledger = tables.vacant_ledger(name)?;
+    let start = if tables.header().has(Flag::ThreadRoots) && !is_main {
+        tables.below_root(tables.main, frame_kind::THREAD, ledger.name())
+    } else {
+        local.starter.get().unwrap_or(tables.main)
+    };
+    let start = tables.node(ledger, start);
+    occupy(ledger, start);
+    Some(ledger)
+}
+
+pub(super) fn occupy(ledger: &'static Ledger, start: &'static Node) {
+    let local = local();
+    let (cpu_ns, ticks) = local.before.get();
+    ledger.tenancy.set(Some(Tenancy {
+        thread: local.id.get(),
+        cpu_offset_ns: ledger.record.cpu_ns.get().wrapping_sub(cpu_ns),
+        tick_offset: ledger.record.due_ticks.get().wrapping_sub(ticks),
+        // A thread that is back for another destructor may not get another exit hook.
+        current: (!local.ended.get()).then_some(&local.current),
+        start,
+    }));
+    local.leased.set(Some(ledger));
+}
+
+/// The exit hook. A later destructor that allocates makes the thread begin and end once more.
+pub(super) extern "C" fn end(_: *mut c_void) {
+    let local = local();
+    if let Some(timer) = local.timer.take() {
+        timer.stop();
+    }
+    with_process(|process| {
+        if let Some(ledger) = attach_locked(process) {
+            ticks::settle(ledger, process.tables.header());
+            ledger.vacate();
+        }
+        local.ledger.set(None);
+        local.leased.set(None);
+        set_current(&DETACHED);
+        local.id.set(ThreadId::NONE);
+        local.ended.set(true);
+    });
+}

@@ -1,0 +1,280 @@
+//! Ledgers: the counters of one thread. When it ends they pass to the next thread of the same
+//! name, so the recording grows with the threads alive at once, not with all there have been.
+
+use core::cell::{Cell, UnsafeCell};
+use core::ptr::null_mut;
+use core::sync::atomic::AtomicPtr;
+
+use super::edges::NO_EDGES;
+use super::index::Index;
+use super::log::tail;
+use super::{Link, Tables, address};
+use crate::format::{Counter, Edges, Histogram, Node, Samples, Stack, Tag, Thread, Wall};
+use crate::sys::memory;
+use crate::sys::thread::ThreadId;
+
+/// Threads with yet more names share one.
+const MAX_NAMES: u32 = 256;
+const OTHER_THREADS: &[u8] = b"(other threads)";
+
+/// The current node of a thread that has no ledger yet. It has no edges and is never charged.
+pub static DETACHED: Node = Node {
+    tag: Tag {
+        kind: Tag::PADDING,
+        version: 0,
+        len: 0,
+    },
+    edge_mask: Counter::new(0),
+    edges: AtomicPtr::new((&raw const NO_EDGES).cast_mut()),
+    // Matches no thread, not even one without a ledger.
+    owner: Counter::new(1),
+    allocs: Counter::new(0),
+    bytes: Counter::new(0),
+    words: Counter::new(0),
+    stack: AtomicPtr::new(null_mut()),
+    stack_id: 0,
+    thread_id: 0,
+    entries: Counter::new(0),
+    ticks: Counter::new(0),
+    suspended_ns: Counter::new(0),
+    suspended: Counter::new(0),
+    edge_count: Counter::new(0),
+    histogram: AtomicPtr::new(null_mut()),
+    wall: AtomicPtr::new(null_mut()),
+};
+
+/// A thread's use of a ledger.
+#[derive(Clone, Copy)]
+pub struct Tenancy {
+    pub thread: ThreadId,
+    /// Added to the thread's clocks, wrapping, these give the ledger's totals.
+    pub cpu_offset_ns: u64,
+    pub tick_offset: u64,
+    /// Where the thread keeps its current node; `None` if that may be gone without notice.
+    pub current: Option<&'static AtomicPtr<Node>>,
+    /// The node under which the thread started.
+    pub start: &'static Node,
+}
+
+pub struct Ledger {
+    pub record: &'static Thread,
+    overflow: Cell<&'static Node>,
+    /// By stack id.
+    nodes: UnsafeCell<Index<Node>>,
+    /// By frame id.
+    pub(super) histograms: UnsafeCell<Index<Histogram>>,
+    pub(super) samples: Cell<Option<&'static Samples>>,
+    pub(super) sample_count: Cell<usize>,
+    /// A root for `measure` that no work holds on to.
+    pub spare_root: Cell<Option<&'static Stack>>,
+
+    /// Written by the tenant under the lock.
+    pub tenancy: Cell<Option<Tenancy>>,
+    /// The tenant's CPU clock at the last wall-clock sample. This and the rest need the lock.
+    pub sampled_cpu_ns: Cell<u64>,
+    /// The first ledger of this name, which heads the list of vacant ones.
+    eldest: Cell<Option<&'static Ledger>>,
+    first_vacant: Cell<Option<&'static Ledger>>,
+    next_vacant: Cell<Option<&'static Ledger>>,
+    older: Option<&'static Ledger>,
+}
+
+// SAFETY: a field is used either by the tenant alone or under the lock, which also orders one
+// tenant after another.
+unsafe impl Sync for Ledger {}
+
+pub struct Ledgers {
+    newest: Option<&'static Ledger>,
+    /// The eldest of each name.
+    by_name: Index<Ledger>,
+    count: u32,
+    name_count: u32,
+}
+
+impl Ledgers {
+    pub const fn new() -> Self {
+        Self {
+            newest: None,
+            by_name: Index::new(),
+            count: 0,
+            name_count: 0,
+        }
+    }
+}
+
+impl Ledger {
+    /// For the tenant alone.
+    #[inline]
+    pub fn known_node(&self, stack: &Stack) -> Option<&'static Node> {
+        // SAFETY: only the tenant uses the index, and it is not inside `Tables::node` now.
+        unsafe { &*self.nodes.get() }.get(stack.id.into())
+    }
+
+    pub fn name(&self) -> &[u8] {
+        &tail(self.record)[..self.record.text_len as usize]
+    }
+
+    pub fn vacate(&'static self) {
+        if self.tenancy.take().is_some() {
+            let eldest = self.eldest.get().unwrap_or(self);
+            self.next_vacant
+                .set(eldest.first_vacant.replace(Some(self)));
+        }
+    }
+}
+
+impl Node {
+    /// `None` for [`DETACHED`].
+    #[inline(always)]
+    pub(crate) fn stack(&self) -> Option<&'static Stack> {
+        self.stack.follow()
+    }
+}
+
+impl Tables {
+    pub fn ledgers(&self) -> impl Iterator<Item = &'static Ledger> + use<> {
+        core::iter::successors(self.ledgers.newest, |ledger| ledger.older)
+    }
+
+    /// A ledger for a thread of this name. The caller gives it a tenancy before it unlocks.
+    pub fn vacant_ledger(&mut self, name: &[u8]) -> Option<&'static Ledger> {
+        match self
+            .ledgers
+            .by_name
+            .find_text(name, |ledger| ledger.name() == name)
+        {
+            Ok(eldest) => match eldest.first_vacant.get() {
+                Some(vacant) => {
+                    eldest.first_vacant.set(vacant.next_vacant.take());
+                    Some(vacant)
+                }
+                None => self
+                    .new_ledger(name)
+                    .inspect(|new| new.eldest.set(Some(eldest))),
+            },
+            Err(_) if self.ledgers.name_count >= MAX_NAMES && name != OTHER_THREADS => {
+                self.vacant_ledger(OTHER_THREADS)
+            }
+            Err(key) => {
+                let eldest = self.new_ledger(name)?;
+                self.ledgers.name_count += 1;
+                self.ledgers.by_name.insert(key, eldest);
+                Some(eldest)
+            }
+        }
+    }
+
+    fn new_ledger(&mut self, name: &[u8]) -> Option<&'static Ledger> {
+        let id = self.ledgers.count;
+        let record = self.log.append_text(&[name], |thread: &mut Thread, len| {
+            (thread.text_len, thread.id) = (len, id)
+        })?;
+        self.ledgers.count += 1;
+        let place = memory::map_private(size_of::<Ledger>())?.cast::<Ledger>();
+        // SAFETY: the mapping is new, aligned, large enough and never unmapped.
+        let ledger = unsafe {
+            place.write(Ledger {
+                record,
+                overflow: Cell::new(&DETACHED),
+                nodes: UnsafeCell::new(Index::new()),
+                histograms: UnsafeCell::new(Index::new()),
+                samples: Cell::new(None),
+                sample_count: Cell::new(0),
+                spare_root: Cell::new(None),
+                tenancy: Cell::new(None),
+                sampled_cpu_ns: Cell::new(0),
+                eldest: Cell::new(None),
+                first_vacant: Cell::new(None),
+                next_vacant: Cell::new(None),
+                older: self.ledgers.newest,
+            });
+            place.as_ref()
+        };
+        // Made now, so that there is somewhere to count when nothing more can be made.
+        ledger.overflow.set(self.new_node(ledger, self.overflow)?);
+        self.ledgers.newest = Some(ledger);
+        Some(ledger)
+    }
+
+    /// The node for `stack` in the calling thread's ledger, or its overflow node.
+    pub fn node(&mut self, ledger: &'static Ledger, stack: &'static Stack) -> &'static Node {
+        ledger
+            .known_node(stack)
+            .or_else(|| self.new_node(ledger, stack))
+            .unwrap_or(ledger.overflow.get())
+    }
+
+    fn new_node(
+        &mut self,
+        ledger: &'static Ledger,
+        stack: &'static Stack,
+    ) -> Option<&'static Node> {
+        // SAFETY: only the tenant uses the index, and hooks leave it alone while the lock is held.
+        let nodes = unsafe { &mut *ledger.nodes.get() };
+        nodes.reserve()?;
+        let node = self.log.append(0, |node: &mut Node, _| {
+            (node.stack_id, node.thread_id) = (stack.id, ledger.record.id);
+            node.stack.point_at(stack);
+            node.owner.set(address(ledger));
+            node.forget_edges();
+        })?;
+        nodes.insert(stack.id.into(), node);
+        Some(node)
+    }
+
+    /// The wall-clock counters of a node, which only the sampler writes.
+    pub fn wall(&mut self, node: &'static Node) -> Option<&'static Wall> {
+        node.wall.follow().or_else(|| {
+            let wall = self.log.append(0, |wall: &mut Wall, _| {
+                (wall.stack_id, wall.thread_id) = (node.stack_id, node.thread_id)
+            })?;
+            node.wall.point_at(wall);
+            Some(wall)
+        })
+    }
+
+    /// Zeroes every count, and drops every link that may lead to a record made after a fork.
+    pub(super) fn clear_counts(&mut self) {
+        let zero = |counters: &[&Counter]| counters.iter().for_each(|counter| counter.set(0));
+        let now = self.header().wall_now_ns.get();
+        for node in self.log.records::<Node>() {
+            zero(&[
+                &node.allocs,
+                &node.bytes,
+                &node.words,
+                &node.entries,
+                &node.ticks,
+            ]);
+            node.suspended_ns
+                .set(node.suspended.get().wrapping_mul(now).wrapping_neg());
+            node.forget_edges();
+            node.histogram.clear();
+            node.wall.clear();
+        }
+        self.log
+            .records::<Stack>()
+            .for_each(|stack| stack.within.clear());
+        self.log
+            .records::<Thread>()
+            .for_each(|thread| zero(&[&thread.cpu_ns, &thread.due_ticks]));
+        self.log
+            .records::<Edges>()
+            .flat_map(tail)
+            .for_each(|edge| edge.count.set(0));
+        self.log
+            .records::<Samples>()
+            .flat_map(tail)
+            .for_each(|sample| sample.ticks.set(0));
+        self.log
+            .records::<Wall>()
+            .for_each(|wall| zero(&[&wall.ticks, &wall.wall_ns, &wall.blocked_ns]));
+        for histogram in self.log.records::<Histogram>() {
+            zero(&[&histogram.total, &histogram.max]);
+            tail(histogram).iter().for_each(|bucket| bucket.set(0));
+        }
+        for ledger in self.ledgers() {
+            ledger.samples.set(None);
+        }
+        self.log.publish_all();
+    }
+}

@@ -1,0 +1,259 @@
+//! The append-only file, mapped in extents that double in size.
+
+use core::ffi::CStr;
+use core::ptr::NonNull;
+use core::sync::atomic::Ordering::Release;
+
+use crate::format::{ALIGN, EXTENSION, Flag, Header, MAGIC, Record, Tag, VERSION};
+use crate::sys::clock::Clock;
+use crate::sys::thread::ThreadId;
+use crate::sys::{Path, file, memory};
+
+const LARGEST_EXTENT: usize = 32 << 20;
+/// With the size above, a recording stops growing at about 4 GiB.
+const MAX_EXTENTS: usize = 138;
+
+#[derive(Clone, Copy)]
+struct Extent {
+    start: NonNull<u8>,
+    len: usize,
+}
+
+pub struct Log {
+    /// Empty if the log is in private memory.
+    path: Path,
+    extents: [Extent; MAX_EXTENTS],
+    extent_count: usize,
+    /// The length of all extents.
+    mapped: usize,
+    /// The header has a copy, but after a fork that is the parent's.
+    used: usize,
+}
+
+// SAFETY: the extents are mappings that belong to no thread.
+unsafe impl Send for Log {}
+
+impl Log {
+    /// Starts a recording in `folder`. Without one, or if it cannot be written, the log is kept in
+    /// memory: the hot path and `measure` then work as usual.
+    pub fn create(folder: Option<&CStr>, max_stacks: u32) -> Option<Self> {
+        let mut path = Path::new();
+        let in_file = folder.and_then(|folder| {
+            file::make_folder(folder, &mut path);
+            file::create_in(&mut path, EXTENSION)?;
+            file::map_extension(path.as_c_str(), 0, memory::GRANULE).or_else(|| {
+                file::remove(path.as_c_str());
+                None
+            })
+        });
+        if in_file.is_none() {
+            path.truncate(0);
+        }
+        let start = in_file.or_else(|| memory::map_private(memory::GRANULE))?;
+        // SAFETY: the mapping is new, aligned and larger than a header, and zeros are a header.
+        let header = unsafe { start.cast::<Header>().as_mut() };
+        (header.version, header.max_stacks) = (VERSION, max_stacks);
+        header.started_ns = Clock::CALENDAR.now_ns();
+        header.tick_ns = Clock::ticks(ThreadId::current()).period_ns().max(1_000_000);
+        header.used.set(size_of::<Header>() as u64);
+        header.magic = MAGIC;
+        Some(Self {
+            path,
+            extents: [Extent {
+                start,
+                len: memory::GRANULE,
+            }; MAX_EXTENTS],
+            extent_count: 1,
+            mapped: memory::GRANULE,
+            used: size_of::<Header>(),
+        })
+    }
+
+    pub fn header(&self) -> &'static Header {
+        // SAFETY: `create` put it at the start of the first extent, which is never unmapped.
+        unsafe { self.extents[0].start.cast().as_ref() }
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        (!self.path.is_empty()).then_some(&self.path)
+    }
+
+    /// Appends a record with a tail of `items`. Both start as zeros, and `fill` completes them.
+    pub fn append<R: Record>(
+        &mut self,
+        items: usize,
+        fill: impl FnOnce(&mut R, &mut [R::Item]),
+    ) -> Option<&'static R> {
+        let len = (size_of::<R>() + items * size_of::<R::Item>()).next_multiple_of(ALIGN);
+        if len > self.mapped - self.used {
+            self.grow(len)?;
+        }
+        let start = self.next_record();
+        // Lets `tail` reach past the fixed part.
+        start.expose_provenance();
+        // SAFETY: `len` aligned, zeroed bytes at `start` are mapped and not yet shared. Zeros are
+        // a valid record and valid items, and every record starts with its tag.
+        unsafe {
+            start.cast().write(Tag {
+                kind: R::KIND,
+                version: R::VERSION,
+                len: len as u32,
+            });
+            let tail =
+                NonNull::slice_from_raw_parts(start.add(size_of::<R>()).cast(), items).as_mut();
+            fill(start.cast().as_mut(), tail);
+            self.publish(len);
+            Some(start.cast().as_ref())
+        }
+    }
+
+    /// Appends a record whose tail is `parts`, joined. `fill` is told their length.
+    pub fn append_text<R: Record<Item = u8>>(
+        &mut self,
+        parts: &[&[u8]],
+        fill: impl FnOnce(&mut R, u64),
+    ) -> Option<&'static R> {
+        let len = parts.iter().map(|part| part.len()).sum();
+        self.append(len, |record, tail| {
+            tail.iter_mut()
+                .zip(parts.iter().copied().flatten())
+                .for_each(|(to, from)| *to = *from);
+            fill(record, len as u64);
+        })
+    }
+
+    fn next_record(&self) -> NonNull<u8> {
+        let last = self.extents[self.extent_count - 1];
+        // SAFETY: the unused bytes are all at the end of the last extent.
+        unsafe { last.start.add(last.len - (self.mapped - self.used)) }
+    }
+
+    fn publish(&mut self, len: usize) {
+        self.used += len;
+        self.header().used.0.store(self.used as u64, Release);
+    }
+
+    fn grow(&mut self, needed: usize) -> Option<()> {
+        if self.header().has(Flag::NoSpace) {
+            return None;
+        }
+        let len = self
+            .mapped
+            .min(LARGEST_EXTENT)
+            .max(needed.next_multiple_of(memory::GRANULE));
+        let Some(start) = (self.extent_count < MAX_EXTENTS)
+            .then(|| self.map(self.mapped, len))
+            .flatten()
+        else {
+            self.header().raise(Flag::NoSpace);
+            return None;
+        };
+        let rest = self.mapped - self.used;
+        if rest > 0 {
+            // SAFETY: at least `ALIGN` unused bytes are left there.
+            unsafe {
+                self.next_record().cast().write(Tag {
+                    kind: Tag::PADDING,
+                    version: 0,
+                    len: rest as u32,
+                })
+            };
+            self.publish(rest);
+        }
+        self.extents[self.extent_count] = Extent { start, len };
+        self.extent_count += 1;
+        self.mapped += len;
+        Some(())
+    }
+
+    fn map(&self, offset: usize, len: usize) -> Option<NonNull<u8>> {
+        match self.file() {
+            Some(path) => file::map_extension(path.as_c_str(), offset, len),
+            None => memory::map_private(len),
+        }
+    }
+
+    /// Every record of one kind, oldest first.
+    pub fn records<R: Record + 'static>(&self) -> impl Iterator<Item = &'static R> {
+        self.used_extents()
+            .enumerate()
+            .flat_map(|(index, (extent, used))| {
+                let mut offset = if index == 0 { size_of::<Header>() } else { 0 };
+                core::iter::from_fn(move || {
+                    while offset < used {
+                        // SAFETY: finished records lie end to end up to `used`, and a tag of this kind
+                        // is the start of an `R`.
+                        unsafe {
+                            let start = extent.start.add(offset);
+                            let tag = start.cast::<Tag>().read();
+                            offset += tag.len as usize;
+                            if tag.kind == R::KIND {
+                                return Some(start.cast().as_ref());
+                            }
+                        }
+                    }
+                    None
+                })
+            })
+    }
+
+    /// Each extent, and how much of it is in use.
+    fn used_extents(&self) -> impl Iterator<Item = (Extent, usize)> {
+        self.extents[..self.extent_count]
+            .iter()
+            .scan(self.used, |left, &extent| {
+                let used = extent.len.min(*left);
+                *left -= used;
+                Some((extent, used))
+            })
+    }
+
+    /// Puts a copy of the log, in a new file, at the same addresses: guards and futures point into
+    /// it. A child that cannot have a file goes on in private memory, unrecorded.
+    pub fn move_to_new_file(&mut self) {
+        let Some(folder_len) = self.path.iter().rposition(|&byte| byte == b'/') else {
+            return;
+        };
+        self.path.truncate(folder_len);
+        let created = file::create_in(&mut self.path, EXTENSION).is_some();
+        if !created || self.copy_in_place().is_none() {
+            if created {
+                file::remove(self.path.as_c_str());
+            }
+            self.path.truncate(0);
+            self.copy_in_place();
+        }
+    }
+
+    /// The copy claims no records until [`Log::publish_all`], since its counts are the parent's.
+    fn copy_in_place(&self) -> Option<()> {
+        let mut offset = 0;
+        for (extent, used) in self.used_extents() {
+            let copy = self.map(offset, extent.len)?;
+            // SAFETY: both mappings have `extent.len` bytes, and the child has no other thread.
+            // The parent may be changing counts and links meanwhile; all of those are then cleared.
+            unsafe {
+                copy.copy_from_nonoverlapping(extent.start, used);
+                memory::replace(extent.start, copy, extent.len);
+            }
+            self.header().used.set(size_of::<Header>() as u64);
+            offset += extent.len;
+        }
+        Some(())
+    }
+
+    pub fn publish_all(&mut self) {
+        self.publish(0);
+    }
+}
+
+/// The items after a record, with any that only fill its last cache line.
+#[inline(always)]
+pub fn tail<R: Record>(record: &'static R) -> &'static [R::Item] {
+    let start = core::ptr::with_exposed_provenance::<R>(core::ptr::from_ref(record).addr());
+    // SAFETY: a `'static` record with a tail was made by `Log::append`, whose tag covers both.
+    unsafe {
+        let len = (*start.cast::<Tag>()).len as usize - size_of::<R>();
+        core::slice::from_raw_parts(start.add(1).cast(), len / size_of::<R::Item>())
+    }
+}

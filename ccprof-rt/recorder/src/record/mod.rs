@@ -1,0 +1,132 @@
+//! Writes the recording.
+//!
+//! Whatever adds a record needs [`Tables`], which is behind one lock. Counting needs only a
+//! [`Node`](crate::format::Node), which belongs to one thread at a time. No record is ever freed
+//! or moved, so references to them are `'static`.
+
+mod edges;
+mod frames;
+mod index;
+mod latency;
+mod ledger;
+mod log;
+mod names;
+mod samples;
+mod stacks;
+
+use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use crate::format::{Command, Flag, Header, Module, Note, Stack, frame_kind};
+use crate::sys::{self, process::Code};
+use index::Index;
+
+pub use frames::Centre;
+pub use ledger::{DETACHED, Ledger, Tenancy};
+pub use log::Log;
+pub use stacks::EARLY_MAIN;
+
+/// The recording, and the private indices that find things in it.
+pub struct Tables {
+    pub log: Log,
+    /// The root of the program's tree.
+    pub main: &'static Stack,
+    overflow: &'static Stack,
+    frames: frames::Frames,
+    /// By parent and frame.
+    stacks: Index<Stack>,
+    stack_count: u32,
+    ledgers: ledger::Ledgers,
+    /// By first address.
+    modules: Index<Module>,
+}
+
+impl Tables {
+    pub fn new(mut log: Log) -> Option<Self> {
+        let mut frames = frames::Frames::new();
+        let main = frames.named(&mut log, frame_kind::ROOT, b"MAIN")?;
+        let main = stacks::append(&mut log, 0, None, main)?;
+        let overflow = frames.named(&mut log, frame_kind::OVERFLOW, b"OVERFLOW")?;
+        let overflow = stacks::append(&mut log, 1, Some(main), overflow)?;
+        Some(Self {
+            log,
+            main,
+            overflow,
+            frames,
+            stacks: Index::new(),
+            stack_count: 2,
+            ledgers: ledger::Ledgers::new(),
+            modules: Index::new(),
+        })
+    }
+
+    pub fn header(&self) -> &'static Header {
+        self.log.header()
+    }
+
+    pub fn describe_program(&mut self, notes: &[&str]) {
+        for text in notes {
+            self.log
+                .append_text(&[text.as_bytes()], |note: &mut Note, len| {
+                    note.text_len = len
+                });
+        }
+        let arguments = sys::file::read_start::<4096>(c"/proc/self/cmdline");
+        self.log
+            .append_text(&[&arguments], |command: &mut Command, len| {
+                command.text_len = len
+            });
+    }
+
+    pub fn note_code(&mut self, code: &Code) {
+        if self.modules.get(code.addresses.start).is_some() {
+            return;
+        }
+        let module = self
+            .log
+            .append_text(&[code.path], |module: &mut Module, len| {
+                (module.text_len, module.bias) = (len, code.bias);
+                (module.start, module.end) = (code.addresses.start, code.addresses.end);
+            });
+        if let Some(module) = module {
+            self.modules.insert(module.start, module);
+        }
+    }
+
+    /// In a forked child, moves to a file of its own with every stack kept and every count at zero.
+    pub fn restart_in_child(&mut self) {
+        self.log.move_to_new_file();
+        self.header().lost.set(0);
+        self.header().raise(Flag::Forked);
+        self.clear_counts();
+    }
+}
+
+/// A pointer to a record, or to a ledger, or null.
+pub trait Link<T> {
+    fn follow(&self) -> Option<&'static T>;
+    fn point_at(&self, target: &'static T);
+    fn clear(&self);
+}
+
+impl<T> Link<T> for AtomicPtr<T> {
+    #[inline(always)]
+    fn follow(&self) -> Option<&'static T> {
+        // SAFETY: a link is null or was set by `point_at`, under the lock or by its only reader.
+        unsafe { self.load(Relaxed).as_ref() }
+    }
+
+    #[inline(always)]
+    fn point_at(&self, target: &'static T) {
+        self.store(core::ptr::from_ref(target).cast_mut(), Relaxed);
+    }
+
+    fn clear(&self) {
+        self.store(core::ptr::null_mut(), Relaxed);
+    }
+}
+
+/// The address of a value, as a key.
+#[inline(always)]
+pub fn address<T>(value: &T) -> u64 {
+    core::ptr::from_ref(value).expose_provenance() as u64
+}

@@ -1,0 +1,91 @@
+//! Every call into the C library, and all that depends on the platform: 64-bit Linux.
+//!
+//! Unless a function says otherwise it is safe in a signal handler, though it may change `errno`.
+
+pub mod clock;
+pub mod file;
+mod libc;
+pub mod lock;
+pub mod memory;
+pub mod process;
+pub mod thread;
+pub mod timer;
+
+/// Restores `errno` when dropped, so that the program never sees the recorder's failures.
+pub struct KeptErrno(i32);
+
+impl KeptErrno {
+    pub fn keep() -> Self {
+        Self(errno())
+    }
+}
+
+impl Drop for KeptErrno {
+    fn drop(&mut self) {
+        // SAFETY: the C library gives each thread a valid place for `errno`.
+        unsafe { *libc::__errno_location() = self.0 };
+    }
+}
+
+fn errno() -> i32 {
+    // SAFETY: the C library gives each thread a valid place for `errno`.
+    unsafe { *libc::__errno_location() }
+}
+
+/// Text of at most `N - 1` bytes, always followed by a NUL.
+#[derive(Clone)]
+pub struct Text<const N: usize> {
+    bytes: [u8; N],
+    len: usize,
+}
+
+impl<const N: usize> Text<N> {
+    pub const fn new() -> Self {
+        Self {
+            bytes: [0; N],
+            len: 0,
+        }
+    }
+
+    /// Appends as much as fits, and says whether that was all.
+    pub fn push(&mut self, text: &[u8]) -> bool {
+        let taken = text.len().min(N - 1 - self.len);
+        self.bytes[self.len..][..taken].copy_from_slice(&text[..taken]);
+        self.truncate(self.len + taken);
+        taken == text.len()
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = len.min(N - 1);
+        self.bytes[self.len] = 0;
+    }
+
+    pub fn as_c_str(&self) -> &core::ffi::CStr {
+        core::ffi::CStr::from_bytes_until_nul(&self.bytes).unwrap_or_default()
+    }
+
+    /// Replaces the text with what `read` puts in the buffer; a negative length is a failure.
+    fn fill(&mut self, read: impl FnOnce(*mut u8, usize) -> isize) {
+        let len = read(self.bytes.as_mut_ptr(), N - 1);
+        self.truncate(len.max(0) as usize);
+    }
+}
+
+impl<const N: usize> core::ops::Deref for Text<N> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+}
+
+impl<const N: usize> core::fmt::Write for Text<N> {
+    fn write_str(&mut self, text: &str) -> core::fmt::Result {
+        self.push(text.as_bytes())
+            .then_some(())
+            .ok_or(core::fmt::Error)
+    }
+}
+
+/// Room for any path that Linux accepts.
+pub type Path = Text<4096>;

@@ -1,0 +1,130 @@
+//! Threads, as the kernel and the C library see them.
+
+use core::ffi::{CStr, c_int, c_void};
+use core::fmt::Write;
+use core::ptr::{dangling, null, null_mut};
+
+use super::{Text, file, libc};
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct ThreadId(pub(super) i32);
+
+impl ThreadId {
+    /// All zeros.
+    pub const NONE: Self = Self(0);
+
+    pub fn current() -> Self {
+        // SAFETY: the call takes no arguments.
+        Self(unsafe { libc::syscall(libc::SYS_GETTID) } as i32)
+    }
+
+    pub fn is_main(self) -> bool {
+        self.0 == libc::getpid()
+    }
+
+    /// Whether the thread is running, or waiting only for a processor.
+    pub fn is_runnable(self) -> bool {
+        let mut path = Text::<40>::new();
+        _ = write!(path, "/proc/self/task/{}/stat", self.0);
+        let status = file::read_start::<64>(path.as_c_str());
+        // The state follows the name, which is in brackets and may hold brackets itself.
+        status
+            .rsplit(|&byte| byte == b')')
+            .next()
+            .is_some_and(|rest| rest.starts_with(b" R"))
+    }
+}
+
+/// The kernel keeps 15 bytes of a name.
+pub type Name = Text<17>;
+
+/// The calling thread's name. A thread that was given none has its starter's.
+pub fn name() -> Name {
+    let mut name = Name::new();
+    // SAFETY: the kernel writes at most 16 bytes, ended by a NUL, into a zeroed buffer.
+    name.fill(|buffer, _| unsafe {
+        libc::prctl(libc::PR_GET_NAME, buffer);
+        CStr::from_ptr(buffer.cast()).count_bytes() as isize
+    });
+    name
+}
+
+/// A function that runs as a thread ends, after the destructors of its Rust thread-locals.
+#[derive(Clone, Copy)]
+pub struct ExitHook(u32);
+
+impl ExitHook {
+    pub fn new(hook: extern "C" fn(*mut c_void)) -> Option<Self> {
+        let mut key = 0;
+        // SAFETY: it writes the key.
+        (unsafe { libc::pthread_key_create(&mut key, hook) } == 0).then_some(Self(key))
+    }
+
+    /// Asks for one more call in this thread. Not for signal handlers.
+    pub fn arm(self) {
+        // SAFETY: the key exists, and the value only has to be other than null.
+        unsafe { libc::pthread_setspecific(self.0, dangling()) };
+    }
+}
+
+pub type Routine = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
+type Create = unsafe extern "C" fn(*mut usize, *const c_void, Routine, *mut c_void) -> c_int;
+
+/// The C library's own `pthread_create`. A static program reaches it through the linker's `--wrap`.
+#[cfg(target_feature = "crt-static")]
+pub fn real_create() -> Create {
+    unsafe extern "C" {
+        fn __real_pthread_create(
+            _: *mut usize,
+            _: *const c_void,
+            _: Routine,
+            _: *mut c_void,
+        ) -> c_int;
+    }
+    __real_pthread_create
+}
+
+/// The C library's own `pthread_create`, which the recorder's hides.
+#[cfg(not(target_feature = "crt-static"))]
+pub fn real_create() -> Create {
+    use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+    const RTLD_NEXT: *mut c_void = usize::MAX as _;
+    static FOUND: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
+    if FOUND.load(Relaxed).is_null() {
+        // SAFETY: the name ends in a NUL.
+        FOUND.store(
+            unsafe { libc::dlsym(RTLD_NEXT, c"pthread_create".as_ptr()) },
+            Relaxed,
+        );
+    }
+    // SAFETY: the C library comes after every object that uses it, and its function has this type.
+    unsafe { core::mem::transmute::<*mut c_void, Create>(FOUND.load(Relaxed)) }
+}
+
+/// Starts a thread that takes none of the program's signals.
+pub fn spawn_unseen(routine: extern "C" fn(*mut c_void) -> *mut c_void) -> bool {
+    let mut mask = [0; 16];
+    // SAFETY: every pointer is to a live local, or null where that is allowed.
+    unsafe {
+        libc::pthread_sigmask(libc::SIG_SETMASK, &[u64::MAX; 16], &mut mask);
+        let started = real_create()(&mut 0, null(), routine, null_mut()) == 0;
+        libc::pthread_sigmask(libc::SIG_SETMASK, &mask, null_mut());
+        started
+    }
+}
+
+/// Names the calling thread, and gives it descriptors of its own so that the files that it opens
+/// take no number from the program.
+pub fn stand_apart(name: &CStr) {
+    // SAFETY: the name ends in a NUL, and descriptors are closed only in this thread's copy.
+    unsafe {
+        libc::prctl(libc::PR_SET_NAME, name.as_ptr());
+        libc::syscall(
+            libc::SYS_CLOSE_RANGE,
+            0i64,
+            i64::from(u32::MAX),
+            libc::CLOSE_RANGE_UNSHARE,
+        );
+    }
+}

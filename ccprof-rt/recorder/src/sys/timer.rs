@@ -1,0 +1,116 @@
+//! A signal to a thread at each kernel tick that finds it running.
+//!
+//! The signal is `SIGURG`: it is ignored by default, so a program that resets its handlers is not
+//! killed by a late tick, and `SIGPROF` stays free for the program's own use.
+
+use core::ffi::{c_int, c_void};
+use core::num::NonZeroI32;
+use core::ptr::null_mut;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::clock::{Clock, timespec};
+use super::thread::ThreadId;
+use super::{KeptErrno, libc};
+
+type Handler = unsafe extern "C" fn(c_int, *const libc::SigInfo, *const c_void);
+
+/// Its address marks this recorder's signals: a library loaded later may hold another recorder.
+static EARLIER_HANDLER: AtomicUsize = AtomicUsize::new(0);
+
+pub trait OnTick {
+    /// Runs in a signal handler, with the program counter that was interrupted.
+    fn tick(address: u64);
+}
+
+pub fn handle_ticks<T: OnTick>() {
+    let action = libc::SigAction {
+        handler: handle::<T> as Handler as usize,
+        flags: libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK,
+        // One of the program's handlers must not find the recorder half-way through a tick.
+        mask: [u64::MAX; 16],
+        restorer: 0,
+    };
+    let mut earlier = libc::SigAction::default();
+    // SAFETY: both point to a `struct sigaction`, and the handler has the type that the flags say.
+    unsafe { libc::sigaction(libc::SIGURG, &action, &mut earlier) };
+    EARLIER_HANDLER.store(earlier.handler, Relaxed);
+}
+
+unsafe extern "C" fn handle<T: OnTick>(
+    signal: c_int,
+    info: *const libc::SigInfo,
+    context: *const c_void,
+) {
+    const SIG_IGN: usize = 1;
+    // SAFETY: the kernel passes a whole `siginfo_t` and `ucontext_t`. An earlier handler that takes
+    // one argument ignores the other two.
+    unsafe {
+        if (*info).code == libc::SI_TIMER && (*info).value == marker() {
+            let _errno = KeptErrno::keep();
+            T::tick(
+                context
+                    .byte_add(libc::CONTEXT_PC_OFFSET)
+                    .cast::<u64>()
+                    .read(),
+            );
+        } else if EARLIER_HANDLER.load(Relaxed) > SIG_IGN {
+            core::mem::transmute::<usize, Handler>(EARLIER_HANDLER.load(Relaxed))(
+                signal, info, context,
+            );
+        }
+    }
+}
+
+fn marker() -> usize {
+    (&raw const EARLIER_HANDLER).addr()
+}
+
+/// The kernel's id plus one, so that zeros are `None`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Timer(NonZeroI32);
+
+impl Timer {
+    /// Starts ticks for the calling thread, whose id is `thread`.
+    pub fn start(thread: ThreadId) -> Option<Self> {
+        let event = libc::SigEvent {
+            value: marker(),
+            signal: libc::SIGURG,
+            notify: libc::SIGEV_THREAD_ID,
+            thread: thread.0,
+            padding: [0; 11],
+        };
+        // CPU timers are checked at the kernel's tick, so any shorter period means every tick.
+        let every_tick = [timespec(100_000); 2];
+        let mut ticks = [0; 16];
+        ticks[0] = 1 << (libc::SIGURG - 1);
+        let mut timer = 0i32;
+        // SAFETY: every pointer is to a live local of the kernel's layout, or null where allowed.
+        unsafe {
+            if libc::syscall(
+                libc::SYS_TIMER_CREATE,
+                i64::from(Clock::ticks(thread).0),
+                &event,
+                &mut timer,
+            ) != 0
+            {
+                return None;
+            }
+            libc::syscall(
+                libc::SYS_TIMER_SETTIME,
+                i64::from(timer),
+                0i64,
+                &every_tick,
+                null_mut::<c_void>(),
+            );
+            // Libraries often start their threads with every signal blocked.
+            libc::pthread_sigmask(libc::SIG_UNBLOCK, &ticks, null_mut());
+        }
+        NonZeroI32::new(timer.wrapping_add(1)).map(Self)
+    }
+
+    pub fn stop(self) {
+        // SAFETY: the call takes an integer.
+        unsafe { libc::syscall(libc::SYS_TIMER_DELETE, i64::from(self.0.get() - 1)) };
+    }
+}
