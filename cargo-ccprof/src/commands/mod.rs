@@ -1,5 +1,28 @@
-//! A file for each subcommand.
+//! A file for each subcommand: its arguments, its wiring and what it prints.
 
+pub mod build;
 pub mod export;
 mod reading;
 pub mod report;
+pub mod run;
+pub mod tick_table;
+
+use crate::profile::Quoting;
+
+/// For every command that may make a profile from recordings.
+#[derive(Debug, clap::Args)]
+pub struct SourceOption {
+    /// Leave the text of source lines out of the profile
+    #[arg(long)]
+    no_source: bool,
+}
+
+impl SourceOption {
+    fn quoting(&self) -> Quoting {
+        if self.no_source {
+            Quoting::None
+        } else {
+            Quoting::Lines
+        }
+    }
+}

@@ -11,16 +11,19 @@ use crate::{analysis, output};
 #[derive(Debug, clap::Args)]
 pub struct Selection {
     /// A profile file, an output folder, or a folder of recordings [default: the latest run]
-    pub profile: Option<PathBuf>,
+    profile: Option<PathBuf>,
 
     /// Count only the threads of this name
     #[arg(long, value_name = "NAME")]
     thread: Option<String>,
+
+    #[command(flatten)]
+    source: super::SourceOption,
 }
 
 impl Selection {
     pub fn load(&self) -> Result<Profile> {
-        let profile = output::load_profile(self.profile.as_deref())?;
+        let profile = output::load_profile(self.profile.as_deref(), self.source.quoting())?;
         match &self.thread {
             Some(name) => only_thread(&profile, name),
             None => Ok(profile),

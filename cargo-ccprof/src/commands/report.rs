@@ -31,8 +31,8 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
 
-    /// Also open report.html, which covers all threads, in a browser
-    #[arg(long, conflicts_with = "thread")]
+    /// Also open the report's page in a browser
+    #[arg(long)]
     open: bool,
 }
 
@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     reading::print(|out| out.write_all(view::report(&profile, contents).as_bytes()))?;
     if args.open {
-        output::open_page(args.selection.profile.as_deref())?;
+        output::open_report(&profile)?;
     }
     Ok(())
 }

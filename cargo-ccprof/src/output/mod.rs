@@ -1,19 +1,95 @@
-//! The output folder.
+//! The files that ccprof leaves, and finding them again.
 
-use std::path::Path;
+mod own_files;
+mod runs;
 
-use anyhow::{Context, Result, bail};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
-use crate::profile::Profile;
+use anyhow::{Context, Result, ensure};
 
-pub fn load_profile(path: Option<&Path>) -> Result<Profile> {
-    Profile::load(path.context("name a profile file")?)
+use crate::profile::{Profile, Quoting};
+use crate::{recording, run, view};
+
+pub use own_files::{check_folder, write as write_export, write_folder};
+pub use runs::RunFolder;
+
+pub const PROFILE_FILE: &str = "profile.ccprof";
+pub const PAGE_FILE: &str = "report.html";
+
+/// Each file's name and content.
+pub type Files = Vec<(String, Vec<u8>)>;
+
+/// Reads a profile file, a recording, an output folder or a folder of recordings; by default, the
+/// latest run.
+pub fn load_profile(path: Option<&Path>, quoting: Quoting) -> Result<Profile> {
+    let path = chosen_or_latest(path)?;
+    if recording::is_recording(&path) {
+        return Profile::from_recordings(&[path], quoting);
+    }
+    if !path.is_dir() {
+        return Profile::load(&path);
+    }
+    let (saved, mut files) = (path.join(PROFILE_FILE), recording::files_in(&path)?);
+    if saved.exists() {
+        ensure!(
+            files.is_empty(),
+            "{} holds both a profile and recordings; name {} or move it away",
+            path.display(),
+            saved.display()
+        );
+        return Profile::load(&saved);
+    }
+    // A run that is still going, or whose driver was killed.
+    if files.is_empty() && path.join(runs::RECORDINGS).is_dir() {
+        files = recording::files_in(&path.join(runs::RECORDINGS))?;
+    }
+    ensure!(
+        !files.is_empty(),
+        "{} holds no profile and no recording; make one with `cargo ccprof run`, or start a program from \
+         `cargo ccprof build` with CCPROF_DIR set to a folder that it can write",
+        path.display()
+    );
+    Profile::from_recordings(&files, quoting)
 }
 
-pub fn open_page(_profile: Option<&Path>) -> Result<()> {
-    bail!("open report.html in a browser")
+fn chosen_or_latest(path: Option<&Path>) -> Result<PathBuf> {
+    if let Some(path) = path {
+        return Ok(path.to_owned());
+    }
+    let own_dir = run::own_target_dir()
+        .ok()
+        .context("no cargo project here to take the latest run from; name a profile")?;
+    let latest = runs::latest(&own_dir);
+    ensure!(
+        latest.exists(),
+        "this project has no run yet; start with `cargo ccprof run`, or name a profile"
+    );
+    Ok(latest)
 }
 
-pub fn write_export(path: &Path, content: &[u8]) -> Result<()> {
-    Ok(fs_err::write(path, content)?)
+/// Opens a fresh page for a profile that may have none beside it.
+pub fn open_report(profile: &Profile) -> Result<()> {
+    let folder = tempfile::Builder::new().prefix("ccprof-").tempdir()?.keep();
+    fs_err::write(folder.join(PAGE_FILE), view::page(profile)?)?;
+    open_page(&folder.join(PAGE_FILE))
+}
+
+/// Uses `BROWSER` if it is set, as `cargo doc --open` does.
+pub fn open_page(page: &Path) -> Result<()> {
+    let browser = std::env::var_os("BROWSER")
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| "xdg-open".into());
+    let started = Command::new(&browser)
+        .arg(std::path::absolute(page)?)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .spawn();
+    started.map(drop).with_context(|| {
+        format!(
+            "could not start {} to show {}; set BROWSER",
+            browser.display(),
+            page.display()
+        )
+    })
 }

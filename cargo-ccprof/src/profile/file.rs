@@ -32,6 +32,11 @@ impl Profile {
     }
 }
 
+/// Whether these are the first bytes of a profile file.
+pub fn starts_a_file(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC)
+}
+
 fn seal(payload: &[u8]) -> Vec<u8> {
     [
         &MAGIC[..],

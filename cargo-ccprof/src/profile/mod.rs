@@ -2,6 +2,7 @@
 //!
 //! Every view and export reads this and nothing else.
 
+mod convert;
 mod costs;
 mod file;
 #[cfg(test)]
@@ -12,5 +13,7 @@ mod payload;
 mod printable;
 mod validate;
 
+pub use convert::Quoting;
+pub use file::starts_a_file;
 pub use model::*;
 pub use printable::printable;

@@ -21,13 +21,24 @@ use crate::profile::Profile;
 pub use notes::no_data;
 pub use report::Contents;
 
+/// Near the start of every graph and page.
+const MARKUP_MARK: &str = "<!-- Written by ccprof. -->";
+/// The first line of `report.txt`.
+const TEXT_MARK: &str = "ccprof report\n\n";
+
+/// Whether these are the first bytes of one of [`files`].
+pub fn starts_a_file(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    text.starts_with(TEXT_MARK) || text.starts_with('<') && text.contains(MARKUP_MARK)
+}
+
 /// The name and content of each file that a run leaves beside its profile.
 pub fn files(profile: &Profile) -> Result<Vec<(String, Vec<u8>)>> {
     let subject = Subject::new(profile);
     let mut files = vec![
         (
             "report.txt".to_string(),
-            report::render(&subject, Contents::default()).into_bytes(),
+            (TEXT_MARK.to_owned() + &report::render(&subject, Contents::default())).into_bytes(),
         ),
         (
             "report.html".to_string(),
@@ -39,6 +50,11 @@ pub fn files(profile: &Profile) -> Result<Vec<(String, Vec<u8>)>> {
         files.push((format!("{}.svg", metric.name()), graph.svg.into_bytes()));
     }
     Ok(files)
+}
+
+/// The page alone.
+pub fn page(profile: &Profile) -> Result<String> {
+    page::render(&Subject::new(profile))
 }
 
 /// What the terminal shows after a run.

@@ -9,6 +9,7 @@ use inferno::flamegraph::{self, Options};
 use super::Flamegraph;
 use super::boxes::FlameBox;
 use crate::profile::printable;
+use crate::view::MARKUP_MARK;
 use crate::view::text::{self, escape};
 
 // In pixels. The first four are inferno's; its script then follows the width of the window.
@@ -92,7 +93,7 @@ impl Canvas {
                 .parse()
                 .ok()?;
             Some(Flamegraph {
-                svg: svg.into(),
+                svg: svg.replacen("?>", &format!("?>{MARKUP_MARK}"), 1),
                 height,
             })
         };

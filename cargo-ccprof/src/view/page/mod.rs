@@ -8,14 +8,14 @@ use super::document::{Block, Section, Table};
 use super::flamegraph::{self, Setting};
 use super::report::{centres, overview};
 use super::text::{self, escape};
-use super::{Subject, units};
+use super::{MARKUP_MARK, Subject, units};
 use crate::analysis::Cutoff;
 
 pub fn render(subject: &Subject) -> Result<String> {
     let command = text::keep_start(&text::command_line(&subject.tree.profile.run), 80);
     let program = escape(&command);
     let mut html = format!(
-        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+        "<!doctype html>\n{MARKUP_MARK}\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <link rel=\"icon\" href=\"data:,\">\n<title>{program} – ccprof</title>\n\
          <style>\n{}</style>\n</head>\n<body>\n<h1><small>ccprof</small> {program}</h1>\n",

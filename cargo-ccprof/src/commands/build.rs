@@ -1,0 +1,32 @@
+//! `cargo ccprof build`.
+
+use anyhow::{Result, ensure};
+
+use super::reading;
+use crate::run::{Build, BuildSelection, CargoOptions, Modes};
+
+/// Build a program that records when CCPROF_DIR names a folder, and print its path
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    modes: Modes,
+
+    #[command(flatten)]
+    cargo: CargoOptions,
+
+    #[command(flatten)]
+    selection: BuildSelection,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let outputs = Build::prepare(&args.cargo, &args.modes)?.outputs(&args.selection)?;
+    ensure!(
+        !outputs.is_empty(),
+        "no program was built; choose one with --bin, --example or --package"
+    );
+    reading::print(|out| {
+        outputs
+            .iter()
+            .try_for_each(|path| writeln!(out, "{}", path.display()))
+    })
+}

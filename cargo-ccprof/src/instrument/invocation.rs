@@ -1,0 +1,146 @@
+//! A command line that cargo has made for rustc.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+pub struct Invocation {
+    /// rustc, after the workspace's wrapper if there is one.
+    pub program: Vec<OsString>,
+    pub arguments: Vec<String>,
+    /// Whether the arguments came in a file, because they were too long for a command line.
+    pub was_in_file: bool,
+    pub crate_name: String,
+    /// The position of the crate root in `arguments`.
+    root: usize,
+    out_dir: PathBuf,
+}
+
+impl Invocation {
+    /// `None` unless cargo is compiling a crate for `target`.
+    pub fn parse(command: &[OsString], target: &str) -> Result<Option<Self>> {
+        let starts_arguments =
+            |word: &OsString| word == "--crate-name" || word.as_encoded_bytes().starts_with(b"@");
+        // Build scripts, which have `CARGO_CFG_*`, probe the compiler and may run cargo themselves.
+        let (Some(start), Ok(crate_name), None) = (
+            command.iter().position(starts_arguments),
+            env::var("CARGO_CRATE_NAME"),
+            env::var_os("CARGO_CFG_TARGET_ARCH"),
+        ) else {
+            return Ok(None);
+        };
+        let (program, words) = command.split_at(start);
+        // rustc itself accepts only UTF-8.
+        let mut arguments: Vec<String> = words
+            .iter()
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect();
+        let file = arguments[0]
+            .strip_prefix('@')
+            .map(fs_err::read_to_string)
+            .transpose()?;
+        if let Some(text) = &file {
+            arguments = text.lines().map(str::to_owned).collect();
+        }
+        let root = (2..arguments.len()).find(|&at| !arguments[at].starts_with('-'));
+        let out_dir = values(&arguments, "--out-dir").next().map(PathBuf::from);
+        let is_for_target = values(&arguments, "--target").any(|found| found == target);
+        let (Some(root), Some(out_dir), true) = (root, out_dir, is_for_target) else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            program: program.to_vec(),
+            arguments,
+            was_in_file: file.is_some(),
+            crate_name,
+            root,
+            out_dir,
+        }))
+    }
+
+    pub fn root(&self) -> &Path {
+        Path::new(&self.arguments[self.root])
+    }
+
+    pub fn arguments_with_root(&self, root: &Path) -> Vec<OsString> {
+        let mut arguments: Vec<OsString> = self.arguments.iter().map(OsString::from).collect();
+        arguments[self.root] = root.into();
+        arguments
+    }
+
+    pub fn values(&self, flag: &'static str) -> impl Iterator<Item = &str> {
+        values(&self.arguments, flag)
+    }
+
+    /// The value in force of `-C name=value`.
+    pub fn codegen(&self, name: &str) -> Option<&str> {
+        self.values("-C")
+            .filter_map(|option| option.strip_prefix(name)?.strip_prefix('='))
+            .last()
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.values("--cfg")
+            .any(|cfg| cfg == format!("feature=\"{name}\""))
+    }
+
+    /// The crate's name and cargo's hash, which together name its outputs.
+    pub fn unit(&self) -> String {
+        format!(
+            "{}{}",
+            self.crate_name,
+            self.codegen("extra-filename").unwrap_or_default()
+        )
+    }
+
+    pub fn dep_info(&self) -> PathBuf {
+        self.out_dir.join(format!("{}.d", self.unit()))
+    }
+
+    pub fn rlib(&self) -> PathBuf {
+        self.out_dir.join(format!("lib{}.rlib", self.unit()))
+    }
+
+    /// The libraries of its direct dependencies.
+    pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
+        self.values("--extern")
+            .filter_map(|external| Some(Path::new(external.split_once('=')?.1)))
+    }
+
+    pub fn is_of_type(&self, types: &[&str]) -> bool {
+        self.values("--crate-type")
+            .any(|found| types.contains(&found))
+    }
+
+    /// Whether it makes a program, or a library for programs in other languages.
+    pub fn is_linked(&self) -> bool {
+        self.is_of_type(&["bin", "cdylib", "staticlib"])
+            || self.values("--crate-type").next().is_none()
+    }
+
+    /// What `file!()` calls a path, by the user's own `--remap-path-prefix` flags.
+    pub fn remapped(&self, path: &Path) -> PathBuf {
+        let remap = |rule: &str| {
+            let (from, to) = rule.rsplit_once('=')?;
+            Some(Path::new(to).join(path.strip_prefix(from).ok()?))
+        };
+        self.values("--remap-path-prefix")
+            .filter_map(remap)
+            .last()
+            .unwrap_or_else(|| path.to_owned())
+    }
+}
+
+/// The values of `--flag value`, `--flag=value`, `-F value` and `-Fvalue`.
+fn values<'a>(arguments: &'a [String], flag: &'static str) -> impl Iterator<Item = &'a str> {
+    arguments
+        .iter()
+        .enumerate()
+        .filter_map(move |(at, argument)| match argument.strip_prefix(flag)? {
+            "" => arguments.get(at + 1).map(String::as_str),
+            attached if flag.starts_with("--") => attached.strip_prefix('='),
+            attached => Some(attached),
+        })
+}

@@ -1,0 +1,26 @@
+//! The rustc wrapper, the one switch between a plain and a profiled build.
+//!
+//! It compiles each crate from a shadow of its sources in which the root has one more line. That
+//! line loads the recorder and puts a counting `#[global_allocator]` in the place of the built-in
+//! one; in a program it also starts the recording. The user's files are never written.
+
+mod attempt;
+mod invocation;
+mod notes;
+pub mod pools;
+pub mod self_test;
+mod settings;
+mod shadow;
+pub mod support;
+pub mod wrapper;
+
+pub use settings::Settings;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// A short name for a value, the same in every run of one build of the tool.
+fn fingerprint(value: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}

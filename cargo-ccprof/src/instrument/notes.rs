@@ -1,0 +1,45 @@
+//! What could not be instrumented. Each library passes on its own notes and its dependencies', in a
+//! file beside it, so that a program carries those of exactly the crates in it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::invocation::Invocation;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Notes {
+    pub sentences: BTreeSet<String>,
+    /// A pool's threads cannot be told from others, so no thread may keep its starter's stack.
+    pub has_unhooked_pool: bool,
+}
+
+impl Notes {
+    pub fn of_dependencies(invocation: &Invocation) -> Result<Self> {
+        let mut all = Self::default();
+        for text in invocation
+            .dependencies()
+            .filter_map(|library| fs::read(beside(library)).ok())
+        {
+            let notes: Self = serde_json::from_slice(&text)?;
+            all.sentences.extend(notes.sentences);
+            all.has_unhooked_pool |= notes.has_unhooked_pool;
+        }
+        Ok(all)
+    }
+
+    pub fn pass_on(&self, invocation: &Invocation) -> Result<()> {
+        let path = beside(&invocation.rlib());
+        if !self.sentences.is_empty() || path.exists() {
+            fs_err::write(path, serde_json::to_vec(self)?)?;
+        }
+        Ok(())
+    }
+}
+
+fn beside(library: &Path) -> PathBuf {
+    library.with_extension("ccprof-notes")
+}

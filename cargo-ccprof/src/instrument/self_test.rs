@@ -1,0 +1,169 @@
+//! Proves that a pool's hooks work, once for each build of the pool.
+//!
+//! The wrapper only schedules the test, since the pool's dependencies may not be linkable yet. The
+//! driver runs it after cargo, and has a pool that fails built again as it is.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::invocation::Invocation;
+use super::pools::Pool;
+use super::shadow::Replacements;
+use super::support::joined;
+use super::{Settings, fingerprint};
+
+const MAIN: &str = include_str!("self_tests/main.rs");
+const PENDING: &str = "pending";
+const FAILED: &str = "failed";
+
+#[derive(Serialize, Deserialize)]
+pub struct SelfTest {
+    /// Without an extension.
+    path: PathBuf,
+    source: String,
+    rustc: OsString,
+    arguments: Vec<OsString>,
+    library: PathBuf,
+}
+
+impl SelfTest {
+    /// An error if these very sources have failed before.
+    pub(super) fn new(
+        settings: &Settings,
+        invocation: &Invocation,
+        pool: &Pool,
+        sources: &Replacements,
+    ) -> Result<Self> {
+        let name = format!(
+            "{}-{}",
+            invocation.unit(),
+            fingerprint((sources, &settings.support.folder))
+        );
+        let path = folder(settings).join(name);
+        ensure!(
+            !path.with_extension(FAILED).exists(),
+            "its hooks failed their self-test"
+        );
+
+        let mut arguments: Vec<OsString> = vec![
+            "--edition=2024".into(),
+            "--crate-name=self_test".into(),
+            "--cap-lints=allow".into(),
+        ];
+        for flag in ["--target", "-L", "-C"] {
+            let is_shared = |value: &&str| {
+                flag != "-C"
+                    || ["panic=", "link-", "linker=", "target-"]
+                        .iter()
+                        .any(|kept| value.starts_with(kept))
+            };
+            arguments.extend(
+                invocation
+                    .values(flag)
+                    .filter(is_shared)
+                    .flat_map(|value| [flag.into(), value.into()]),
+            );
+        }
+        // Cargo then asks libraries for bitcode alone.
+        if invocation
+            .values("-C")
+            .any(|option| option == "linker-plugin-lto")
+        {
+            arguments.push("-Clto=thin".into());
+        }
+        let (support, library) = (&settings.support, invocation.rlib());
+        arguments.extend([
+            "--extern".into(),
+            joined(&format!("{}=", pool.crate_name), &library),
+        ]);
+        arguments.extend(
+            support
+                .recorder_arguments()
+                .into_iter()
+                .chain(support.search_arguments())
+                .chain(support.link_arguments()),
+        );
+        let rustc = invocation.program.last().cloned().unwrap_or_default();
+        Ok(Self {
+            path,
+            source: format!("{MAIN}\nmod pool {{\n{}}}\n", pool.self_test),
+            rustc,
+            arguments,
+            library,
+        })
+    }
+
+    pub(super) fn schedule(&self) -> Result<()> {
+        fs_err::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
+        Ok(fs_err::write(
+            self.path.with_extension(PENDING),
+            serde_json::to_vec(self)?,
+        )?)
+    }
+
+    /// What went wrong, if anything. A program for another machine that cannot be started here
+    /// proves nothing, and its hooks stay.
+    fn failure(&self, runner: &[OsString]) -> Result<Option<Vec<u8>>> {
+        let scratch = tempfile::tempdir_in(self.path.parent().unwrap_or(&self.path))?;
+        let (source, program) = (
+            scratch.path().join("main.rs"),
+            scratch.path().join("self-test"),
+        );
+        fs_err::write(&source, &self.source)?;
+        let built = Command::new(&self.rustc)
+            .args(&self.arguments)
+            .arg(source)
+            .arg("-o")
+            .arg(&program)
+            .output()?;
+        if !built.status.success() {
+            return Ok(Some(built.stderr));
+        }
+        let words = [runner, &[program.into()]].concat();
+        let ran = Command::new(&words[0])
+            .args(&words[1..])
+            .env_remove(crate::run::dir_variable())
+            .output();
+        Ok(ran
+            .ok()
+            .filter(|ran| !ran.status.success())
+            .map(|ran| ran.stderr))
+    }
+}
+
+fn folder(settings: &Settings) -> PathBuf {
+    settings.build_dir.join("self-tests")
+}
+
+/// Runs the scheduled tests. If one fails, cargo must run again.
+pub fn all_pass(settings: &Settings, runner: &[OsString]) -> Result<bool> {
+    let mut all_pass = true;
+    let files = fs::read_dir(folder(settings))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    for file in files.filter(|file| file.extension() == Some(PENDING.as_ref())) {
+        // Another run in this project may be working through the same list.
+        let Some(test) = read(&file).filter(|test| test.library.exists()) else {
+            continue;
+        };
+        if let Some(messages) = test.failure(runner)? {
+            fs_err::write(test.path.with_extension(FAILED), messages)?;
+            // Cargo rebuilds a crate whose output is missing.
+            _ = fs::remove_file(&test.library);
+            all_pass = false;
+        }
+        _ = fs::remove_file(file);
+    }
+    Ok(all_pass)
+}
+
+fn read(file: &Path) -> Option<SelfTest> {
+    serde_json::from_slice(&fs::read(file).ok()?).ok()
+}

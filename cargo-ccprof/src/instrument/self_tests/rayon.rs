@@ -1,0 +1,23 @@
+use super::{handing_over, here, starting};
+
+pub fn check() {
+    let starter = starting();
+    let pool = rayon_core::ThreadPoolBuilder::new()
+        .num_threads(2)
+        .build()
+        .unwrap();
+    drop(starter);
+
+    let _handing_over = handing_over();
+    let expected = here();
+    assert_eq!(pool.install(here), expected);
+
+    // The first half cannot end until a thief has run the second.
+    let both = std::sync::Barrier::new(2);
+    let half = || (both.wait(), here()).1;
+    assert_eq!(pool.join(half, half), (expected, expected));
+
+    let (sender, receiver) = std::sync::mpsc::channel();
+    pool.spawn(move || sender.send(here()).unwrap());
+    assert_eq!(receiver.recv(), Ok(expected));
+}

@@ -1,0 +1,171 @@
+//! Builds the crates that the tool carries, offline, with the project's compiler and target.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::fingerprint;
+
+/// What the recorder's source files are called in debug information.
+pub const RECORDER_SOURCES: &str = "/ccprof/recorder";
+
+const MACROS: &str = include_str!("support/macros.rs");
+const ALLOCATOR: &str = include_str!("support/allocator.rs");
+
+/// All that decides what the support crates are.
+#[derive(Hash)]
+pub struct Recipe<'a> {
+    pub rustc: &'a Path,
+    pub rustc_version: &'a str,
+    pub target: &'a str,
+    pub rustflags: &'a [String],
+    pub host_linker: Option<&'a Path>,
+    pub is_static: bool,
+    pub static_tls: bool,
+    pub latency: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Support {
+    pub(super) folder: PathBuf,
+    /// Whether the C library is linked statically.
+    is_static: bool,
+}
+
+impl Support {
+    /// Builds them below `cache`, unless that has been done.
+    pub fn build(recipe: &Recipe, cache: &Path) -> Result<Self> {
+        let name = fingerprint((
+            recipe,
+            env!("CARGO_PKG_VERSION"),
+            ccprof_recorder::sources::FILES,
+            MACROS,
+            ALLOCATOR,
+        ));
+        let support = Self {
+            folder: cache.join(name),
+            is_static: recipe.is_static,
+        };
+        if !support.folder.exists() {
+            fs_err::create_dir_all(cache)?;
+            let scratch = tempfile::tempdir_in(cache)?;
+            build_in(scratch.path(), recipe)?;
+            // Another run may have got there first, with the same result.
+            let renamed = fs_err::rename(scratch.path(), &support.folder);
+            if !support.folder.exists() {
+                renamed?;
+            }
+        }
+        Ok(support)
+    }
+
+    /// Lets rustc find the recorder behind a crate's dependencies.
+    pub(super) fn search_arguments(&self) -> [OsString; 2] {
+        ["-L".into(), joined("dependency=", &self.folder)]
+    }
+
+    pub(super) fn recorder_arguments(&self) -> [OsString; 2] {
+        self.external("__ccprof", "rlib")
+    }
+
+    pub(super) fn macro_arguments(&self) -> [OsString; 2] {
+        self.external("__ccprof_macros", std::env::consts::DLL_EXTENSION)
+    }
+
+    pub(super) fn allocator_arguments(&self) -> [OsString; 2] {
+        self.external("__ccprof_allocator", "rlib")
+    }
+
+    pub(super) fn link_arguments(&self) -> Option<OsString> {
+        self.is_static
+            .then(|| "-Clink-arg=-Wl,--wrap=pthread_create".into())
+    }
+
+    fn external(&self, name: &str, extension: &str) -> [OsString; 2] {
+        [
+            "--extern".into(),
+            joined(
+                &format!("{name}="),
+                &self.folder.join(format!("lib{name}.{extension}")),
+            ),
+        ]
+    }
+}
+
+pub(super) fn joined(prefix: &str, path: &Path) -> OsString {
+    OsString::from_iter([prefix.as_ref(), path.as_os_str()])
+}
+
+fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
+    let sources = folder.join("src");
+    let own = [("macros.rs", MACROS), ("allocator.rs", ALLOCATOR)];
+    for (name, text) in ccprof_recorder::sources::FILES.iter().chain(&own) {
+        let path = sources.join(name);
+        fs_err::create_dir_all(path.parent().unwrap_or(&sources))?;
+        fs_err::write(path, text)?;
+    }
+    let rustc = |name: &str, root: &str| {
+        let mut rustc = Command::new(recipe.rustc);
+        rustc
+            .args(["--edition=2024", "--crate-name", name])
+            .arg(sources.join(root))
+            .arg("--out-dir")
+            .arg(folder);
+        rustc
+    };
+    let for_target = |name: &str, root: &str| {
+        let mut rustc = rustc(name, root);
+        rustc
+            .args(["--crate-type=rlib", "--target", recipe.target])
+            .args(recipe.rustflags);
+        rustc.args([
+            "-Copt-level=3",
+            "-Ccodegen-units=1",
+            "-Cdebuginfo=1",
+            "-Cembed-bitcode=yes",
+        ]);
+        rustc.args(["-Cdebug-assertions=off", "-Coverflow-checks=off"]);
+        rustc.arg(format!(
+            "--remap-path-prefix={}={RECORDER_SOURCES}",
+            sources.display()
+        ));
+        rustc
+    };
+
+    let mut macros = rustc("__ccprof_macros", "macros.rs");
+    macros
+        .arg("--crate-type=proc-macro")
+        .args(recipe.host_linker.map(|linker| joined("-Clinker=", linker)));
+
+    let mut recorder = for_target("__ccprof", "lib.rs");
+    recorder.arg("--cfg=ccprof");
+    recorder.args(recipe.static_tls.then_some("--cfg=ccprof_static_tls"));
+    recorder.args(recipe.latency.then_some("--cfg=ccprof_latency"));
+
+    let mut allocator = for_target("__ccprof_allocator", "allocator.rs");
+    allocator
+        .arg("--extern")
+        .arg(joined("__ccprof=", &folder.join("lib__ccprof.rlib")));
+
+    std::thread::scope(|scope| {
+        let macros = scope.spawn(|| compile(macros));
+        compile(recorder)?;
+        compile(allocator)?;
+        macros.join().expect("running a command does not panic")
+    })
+}
+
+fn compile(mut rustc: Command) -> Result<()> {
+    let output = rustc
+        .output()
+        .with_context(|| format!("could not start {}", rustc.get_program().display()))?;
+    ensure!(
+        output.status.success(),
+        "could not build ccprof's runtime, which needs Rust 1.95 or later and the target's standard library:\n{}",
+        String::from_utf8_lossy(&output.stderr).trim_end()
+    );
+    Ok(())
+}

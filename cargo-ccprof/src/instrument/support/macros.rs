@@ -1,0 +1,37 @@
+//! The macros that the wrapper brings into every crate. The tool builds this offline, so without syn.
+
+extern crate proc_macro;
+
+use proc_macro::{Delimiter, Group, TokenStream, TokenTree};
+
+fn tokens(text: &str) -> TokenStream {
+    text.parse().unwrap()
+}
+
+fn call(name: &str, arguments: TokenStream) -> TokenStream {
+    let mut call = tokens(name);
+    call.extend([TokenTree::from(Group::new(Delimiter::Brace, arguments))]);
+    call
+}
+
+/// Imported by `#[macro_use]`, this hides the built-in attribute, in the output of macros too.
+#[proc_macro_attribute]
+pub fn global_allocator(_: TokenStream, item: TokenStream) -> TokenStream {
+    call("::__ccprof::count_allocator!", item)
+}
+
+/// Loads the recorder. Coming from a macro, the paths mean the same in every edition and raise no lint.
+#[proc_macro]
+pub fn __ccprof_load(_: TokenStream) -> TokenStream {
+    tokens("use ::__ccprof as _;")
+}
+
+#[proc_macro]
+pub fn __ccprof_load_allocator(_: TokenStream) -> TokenStream {
+    tokens("use ::__ccprof_allocator as _;")
+}
+
+#[proc_macro]
+pub fn __ccprof_start(settings: TokenStream) -> TokenStream {
+    call("::__ccprof::start_before_main!", settings)
+}

@@ -1,0 +1,85 @@
+//! Writes files without ever replacing one that ccprof did not write. Its own are known by how
+//! they start, which holds after they are copied or checked out.
+
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Files, PAGE_FILE, PROFILE_FILE};
+use crate::analysis::Metric;
+use crate::{export, profile, view};
+
+/// Every name that a run may write.
+fn names() -> impl Iterator<Item = String> {
+    let graphs = Metric::ALL.map(|metric| format!("{}.svg", metric.name()));
+    [PROFILE_FILE, PAGE_FILE, "report.txt"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(graphs)
+}
+
+fn is_own(path: &Path) -> Result<bool> {
+    if !path.is_file() {
+        return Ok(false);
+    }
+    let mut start = Vec::new();
+    fs_err::File::open(path)?
+        .take(1024)
+        .read_to_end(&mut start)?;
+    Ok(start.is_empty()
+        || profile::starts_a_file(&start)
+        || view::starts_a_file(&start)
+        || export::starts_a_file(&start))
+}
+
+fn check(path: &Path) -> Result<()> {
+    ensure!(
+        !path.exists() || is_own(path)?,
+        "{} exists and was not written by ccprof; move it, or choose another place with -o",
+        path.display()
+    );
+    Ok(())
+}
+
+/// Makes sure, before a long run, that its results will have somewhere to go.
+pub fn check_folder(folder: &Path) -> Result<()> {
+    fs_err::create_dir_all(folder)?;
+    tempfile::tempfile_in(folder)
+        .with_context(|| format!("cannot write in {}", folder.display()))?;
+    names().try_for_each(|name| check(&folder.join(name)))
+}
+
+/// Leaves no file of an earlier run beside the new ones.
+pub fn write_folder(folder: &Path, files: &Files) -> Result<()> {
+    files
+        .iter()
+        .try_for_each(|(name, content)| write(&folder.join(name), content))?;
+    for name in names().filter(|name| files.iter().all(|(written, _)| written != name)) {
+        if is_own(&folder.join(&name))? {
+            fs_err::remove_file(folder.join(name))?;
+        }
+    }
+    Ok(())
+}
+
+/// A reader finds the old content or the new, never a part.
+pub fn write(path: &Path, content: &[u8]) -> Result<()> {
+    // Such as a pipe, or /dev/stdout.
+    if path.exists() && !path.is_file() && !path.is_dir() {
+        return Ok(fs_err::write(path, content)?);
+    }
+    check(path)?;
+    let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let replace = || {
+        let mut file = tempfile::Builder::new()
+            .permissions(PermissionsExt::from_mode(0o666))
+            .tempfile_in(path.with_file_name(""))?;
+        file.write_all(content)?;
+        file.persist(&path)
+            .map(drop)
+            .map_err(|failure| failure.error)
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}

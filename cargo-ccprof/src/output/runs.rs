@@ -1,0 +1,122 @@
+//! `target/ccprof/runs`: a folder for each run, and `latest`, a link to the newest.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::own_files;
+use crate::recording;
+
+pub const RECORDINGS: &str = "recordings";
+const KEPT_RUNS: usize = 20;
+
+pub fn latest(own_dir: &Path) -> PathBuf {
+    own_dir.join("latest")
+}
+
+pub struct RunFolder {
+    pub path: PathBuf,
+    /// The link, which another run may have taken since.
+    latest: PathBuf,
+    /// Keeps other runs from clearing this one away while it goes on.
+    _lock: File,
+}
+
+impl RunFolder {
+    /// Becomes the latest at once, so that an older run is never shown in place of one that dies.
+    pub fn create(own_dir: &Path) -> Result<Self> {
+        let (runs, latest) = (own_dir.join("runs"), latest(own_dir));
+        ensure!(
+            latest.is_symlink() || !latest.exists(),
+            "{} was not made by ccprof; move it away",
+            latest.display()
+        );
+        fs_err::create_dir_all(&runs)?;
+        let earlier = numbered_folders(&runs)?;
+        let mut number = earlier.last().map_or(1, |(number, _)| number + 1);
+        while let Err(error) = fs_err::create_dir(runs.join(number.to_string())) {
+            ensure!(error.kind() == std::io::ErrorKind::AlreadyExists, error);
+            number += 1;
+        }
+        let path = runs.join(number.to_string());
+        let lock = File::open(&path)?;
+        // Some network file systems have no locks.
+        _ = lock.lock();
+        fs_err::create_dir(path.join(RECORDINGS))?;
+        fs_err::os::unix::fs::symlink(format!("runs/{number}"), path.join("link"))?;
+        fs_err::rename(path.join("link"), &latest)?;
+        for (_, old) in earlier.iter().rev().skip(KEPT_RUNS - 1) {
+            // It may hold files of the user's, or be in use.
+            _ = clear_away(old);
+        }
+        Ok(Self {
+            path,
+            latest,
+            _lock: lock,
+        })
+    }
+
+    pub fn recordings(&self) -> PathBuf {
+        self.path.join(RECORDINGS)
+    }
+
+    /// The shortest path to the folder that is right for now.
+    pub fn shown_path(&self) -> &Path {
+        let is_latest = fs::canonicalize(&self.latest).ok() == fs::canonicalize(&self.path).ok();
+        if is_latest { &self.latest } else { &self.path }
+    }
+
+    /// Whether a process that the program left behind is still recording.
+    pub fn is_recording(&self) -> bool {
+        is_recording(&self.recordings())
+    }
+
+    pub fn remove_recordings(&self) -> Result<()> {
+        remove_recordings(&self.recordings())
+    }
+}
+
+fn numbered_folders(runs: &Path) -> Result<Vec<(u64, PathBuf)>> {
+    let entries = fs_err::read_dir(runs)?.flatten();
+    let mut folders: Vec<_> = entries
+        .filter_map(|entry| {
+            Some((
+                entry.file_name().to_str()?.parse::<u32>().ok()?.into(),
+                entry.path(),
+            ))
+        })
+        .collect();
+    folders.sort();
+    Ok(folders)
+}
+
+fn is_recording(folder: &Path) -> bool {
+    let is_alive = |file: &PathBuf| {
+        let maps =
+            recording::process_id(file).and_then(|id| fs::read(format!("/proc/{id}/maps")).ok());
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        maps.is_some_and(|maps| String::from_utf8_lossy(&maps).contains(&*name))
+    };
+    recording::files_in(folder).is_ok_and(|files| files.iter().any(is_alive))
+}
+
+fn remove_recordings(folder: &Path) -> Result<()> {
+    recording::files_in(folder)?
+        .iter()
+        .try_for_each(fs_err::remove_file)?;
+    // It stays if anything else is in it.
+    _ = fs::remove_dir(folder);
+    Ok(())
+}
+
+fn clear_away(run: &Path) -> Result<()> {
+    let lock = File::open(run)?;
+    lock.try_lock()?;
+    let recordings = run.join(RECORDINGS);
+    if recordings.exists() && !is_recording(&recordings) {
+        remove_recordings(&recordings)?;
+    }
+    own_files::write_folder(run, &Vec::new())?;
+    Ok(fs::remove_dir(run)?)
+}

@@ -1,0 +1,64 @@
+//! Makes a profile from recordings.
+//!
+//! Each recording is first read whole into a [`Process`], with its own ids, so a damaged one adds
+//! nothing. The processes are then summed by name and by path.
+
+mod category;
+mod cpu;
+mod process;
+mod prune;
+mod sum;
+mod symbols;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use self::process::Process;
+use self::sum::Sum;
+use super::Profile;
+use crate::recording::Recording;
+
+/// Whether to store the text of sampled source lines.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Quoting {
+    Lines,
+    None,
+}
+
+impl Profile {
+    /// Fails only if none of the files can be read; a note tells of the others.
+    pub fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
+        let (mut sum, mut failures) = (Sum::new(quoting), Vec::new());
+        for file in files {
+            match read(file) {
+                Ok(process) => sum.add(process),
+                Err(error) => failures.push(error),
+            }
+        }
+        if failures.len() == files.len() {
+            bail!(failures.pop().context("there are no recordings")?);
+        }
+        let mut profile = sum.finish()?;
+        if let Some(first) = failures.first() {
+            let (failed, all) = (failures.len(), files.len());
+            profile.run.notes.push(format!(
+                "The costs of {failed} of {all} processes are missing: {first:#}."
+            ));
+        }
+        Ok(profile)
+    }
+
+    /// The ticks that a running program has counted with its flat profiler, and nothing else.
+    pub fn from_flat_ticks(file: &Path) -> Result<Profile> {
+        let mut sum = Sum::new(Quoting::Lines);
+        sum.add(read(file)?.into_flat_ticks());
+        sum.finish()
+    }
+}
+
+fn read(file: &Path) -> Result<Process> {
+    Recording::read(file)
+        .and_then(|recording| Process::read(&recording))
+        .with_context(|| format!("cannot read the recording {}", file.display()))
+}

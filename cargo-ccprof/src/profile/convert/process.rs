@@ -1,0 +1,344 @@
+//! What one recording says, checked. Ids are the recording's own, and index these tables.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, bail, ensure};
+use ccprof_recorder::format::{self as raw, Counter, Flag, frame_kind};
+
+use super::symbols::Module;
+use crate::profile::{Costs, FrameId, FrameKind, Latency, Source, ThreadId};
+use crate::recording::Recording;
+
+#[derive(Default)]
+pub struct Process {
+    pub command: Vec<String>,
+    pub started_ns: u64,
+    pub tick_ns: u64,
+    pub allocations_seen: bool,
+    pub wall: bool,
+    pub notes: Vec<String>,
+    pub modules: Vec<Module>,
+    pub frames: Vec<Frame>,
+    pub stacks: Vec<Stack>,
+    pub threads: Vec<Thread>,
+    /// By stack and thread.
+    pub costs: BTreeMap<(u32, u32), Costs>,
+    /// From, to, thread and count.
+    pub back_edges: Vec<(u32, u32, u32, u64)>,
+    pub samples: Vec<Sample>,
+    pub latencies: Vec<Latency>,
+}
+
+pub struct Frame {
+    pub name: String,
+    pub kind: FrameKind,
+    /// Centres of one name are one frame.
+    pub sources: Vec<Source>,
+}
+
+pub struct Stack {
+    pub parent: Option<u32>,
+    pub frame: u32,
+}
+
+pub struct Thread {
+    pub name: String,
+    pub cpu_ns: u64,
+    pub due_ticks: u64,
+}
+
+pub struct Sample {
+    pub stack: u32,
+    pub thread: u32,
+    pub activity: u32,
+    pub address: u64,
+    pub ticks: u64,
+    flat_ticks: u64,
+}
+
+impl Process {
+    pub fn read(recording: &Recording) -> Result<Self> {
+        let header = &recording.header;
+        let mut process = Self {
+            started_ns: header.started_ns,
+            tick_ns: header.tick_ns,
+            allocations_seen: header.has(Flag::AllocatorCounted),
+            wall: header.has(Flag::Wall),
+            notes: losses(header),
+            ..Self::default()
+        };
+        process.read_program(recording)?;
+        process.read_names(recording)?;
+        process.read_counts(recording)?;
+        process.read_time(recording)?;
+        process.read_latencies(recording)?;
+        Ok(process)
+    }
+
+    fn read_program(&mut self, recording: &Recording) -> Result<()> {
+        for record in recording.records::<raw::Command>() {
+            let (command, tail) = record?;
+            self.command = tail
+                .text(command.text_len)?
+                .split_terminator('\0')
+                .map(str::to_owned)
+                .collect();
+        }
+        for record in recording.records::<raw::Note>() {
+            let (note, tail) = record?;
+            self.notes.push(tail.text(note.text_len)?);
+        }
+        for record in recording.records::<raw::Module>() {
+            let (module, tail) = record?;
+            self.modules.push(Module {
+                path: OsStr::from_bytes(tail.bytes(module.text_len)?).into(),
+                bias: module.bias,
+                addresses: module.start..module.end,
+                loaded: SystemTime::UNIX_EPOCH + Duration::from_nanos(self.started_ns),
+            });
+        }
+        Ok(())
+    }
+
+    fn read_names(&mut self, recording: &Recording) -> Result<()> {
+        for record in recording.records::<raw::Frame>() {
+            let (frame, tail) = record?;
+            ensure!(
+                frame.id as usize == self.frames.len(),
+                "frame {} is out of order",
+                frame.id
+            );
+            let kind = match frame.kind {
+                frame_kind::ROOT => FrameKind::Root,
+                frame_kind::CENTRE => FrameKind::Centre,
+                frame_kind::CAF => FrameKind::Caf,
+                frame_kind::OVERFLOW => FrameKind::Overflow,
+                frame_kind::THREAD => FrameKind::Thread,
+                other => bail!("frame {} is of the unknown kind {other}", frame.id),
+            };
+            self.frames.push(Frame {
+                name: tail.text(frame.text_len)?,
+                kind,
+                sources: Vec::new(),
+            });
+        }
+        for record in recording.records::<raw::Source>() {
+            let (source, tail) = record?;
+            let text = tail.text(source.text_len)?;
+            let (module, file) = text.split_once('\0').context("a centre has no file")?;
+            let frame = self
+                .frames
+                .get_mut(source.frame as usize)
+                .context("a centre has no frame")?;
+            let (first_line, last_line) = (source.first_line, source.last_line);
+            frame.sources.push(Source {
+                module: module.to_owned(),
+                file: file.to_owned(),
+                first_line,
+                last_line,
+            });
+        }
+        for record in recording.records::<raw::Stack>() {
+            let (stack, _) = record?;
+            let is_in_order = stack.id as usize == self.stacks.len() && stack.parent_id <= stack.id;
+            ensure!(
+                is_in_order && (stack.frame_id as usize) < self.frames.len(),
+                "stack {} is damaged",
+                stack.id
+            );
+            self.stacks.push(Stack {
+                parent: (stack.parent_id != stack.id).then_some(stack.parent_id),
+                frame: stack.frame_id,
+            });
+        }
+        for record in recording.records::<raw::Thread>() {
+            let (thread, tail) = record?;
+            ensure!(
+                thread.id as usize == self.threads.len(),
+                "thread {} is out of order",
+                thread.id
+            );
+            self.threads.push(Thread {
+                name: tail.text(thread.text_len)?,
+                cpu_ns: thread.cpu_ns.get(),
+                due_ticks: thread.due_ticks.get(),
+            });
+        }
+        Ok(())
+    }
+
+    fn read_counts(&mut self, recording: &Recording) -> Result<()> {
+        for record in recording.records::<raw::Node>() {
+            let (node, _) = record?;
+            *self.costs_of(node.stack_id, node.thread_id)? += Costs {
+                entries: node.entries.get(),
+                allocs: node.allocs.get(),
+                bytes: node.bytes.get(),
+                words: node.words.get(),
+                ticks: node.ticks.get(),
+                ..Costs::default()
+            };
+        }
+        for record in recording.records::<raw::Edges>() {
+            let (table, tail) = record?;
+            self.costs_of(table.stack_id, table.thread_id)?;
+            for edge in tail
+                .items::<raw::Edge>()
+                .filter(|edge| edge.count.get() > 0)
+            {
+                // A running program may have made the stack after the header was read.
+                let Some(target) = self.stacks.get(edge.target_id.get() as usize) else {
+                    continue;
+                };
+                let (to, entries) = (edge.target_id.get() as u32, edge.count.get());
+                if target.parent != Some(table.stack_id)
+                    && self.frames[target.frame as usize].kind != FrameKind::Overflow
+                {
+                    self.back_edges
+                        .push((table.stack_id, to, table.thread_id, entries));
+                }
+                *self.costs_of(to, table.thread_id)? += Costs {
+                    entries,
+                    ..Costs::default()
+                };
+            }
+        }
+        Ok(())
+    }
+
+    fn read_time(&mut self, recording: &Recording) -> Result<()> {
+        let generation = recording.header.flat_generation.load(Relaxed);
+        for record in recording.records::<raw::Samples>() {
+            let (table, tail) = record?;
+            for sample in tail
+                .items::<raw::Sample>()
+                .filter(|sample| sample.ticks.get() > 0)
+            {
+                let (stack, thread) = (sample.stack_id.load(Relaxed), table.thread_id);
+                if self.costs_of(stack, thread).is_ok() {
+                    let is_flat = sample.flat_generation.load(Relaxed) == generation;
+                    self.samples.push(Sample {
+                        stack,
+                        thread,
+                        activity: sample.activity.load(Relaxed),
+                        address: sample.address.get(),
+                        ticks: sample.ticks.get(),
+                        flat_ticks: if is_flat {
+                            sample.flat_ticks.load(Relaxed).into()
+                        } else {
+                            0
+                        },
+                    });
+                }
+            }
+        }
+        for record in recording.records::<raw::Wall>() {
+            let (wall, _) = record?;
+            let (wall_ticks, wall_ns) = (wall.ticks.get(), wall.wall_ns.get());
+            let blocked_ns = wall.blocked_ns.get().min(wall_ns);
+            *self.costs_of(wall.stack_id, wall.thread_id)? += Costs {
+                wall_ticks,
+                wall_ns,
+                blocked_ns,
+                ..Costs::default()
+            };
+        }
+        self.read_suspensions(recording)
+    }
+
+    /// A future may be suspended in one thread and resume in another, so only a stack's sum means
+    /// anything. It goes to the first thread that polled there.
+    fn read_suspensions(&mut self, recording: &Recording) -> Result<()> {
+        let end_ns = recording.header.wall_now_ns.get();
+        let mut sums = BTreeMap::new();
+        for record in recording.records::<raw::Node>().filter(|_| self.wall) {
+            let (node, _) = record?;
+            let (_, sum) = sums.entry(node.stack_id).or_insert((node.thread_id, 0u64));
+            *sum = sum
+                .wrapping_add(node.suspended_ns.get())
+                .wrapping_add(node.suspended.get().wrapping_mul(end_ns));
+        }
+        for (stack, (thread, sum)) in sums {
+            self.costs_of(stack, thread)?.suspended_ns = sum.cast_signed().max(0).cast_unsigned();
+        }
+        Ok(())
+    }
+
+    fn read_latencies(&mut self, recording: &Recording) -> Result<()> {
+        let unit_ns = f64::from_bits(recording.header.latency_unit_ns.get());
+        let ns = |units: u64| (units as f64 * unit_ns).round() as u64;
+        for record in recording.records::<raw::Histogram>() {
+            let (histogram, tail) = record?;
+            let is_known = (histogram.frame_id as usize) < self.frames.len()
+                && (histogram.thread_id as usize) < self.threads.len();
+            ensure!(is_known, "a histogram is damaged");
+            let counts = tail
+                .items::<Counter>()
+                .take(raw::Histogram::BUCKETS)
+                .map(|count| count.get())
+                .enumerate();
+            let middle = |bucket| ns(raw::Histogram::middle(bucket));
+            self.latencies.push(Latency {
+                frame: FrameId(histogram.frame_id),
+                thread: ThreadId(histogram.thread_id),
+                total_ns: ns(histogram.total.get()),
+                max_ns: ns(histogram.max.get()),
+                buckets: counts
+                    .filter(|&(_, count)| count > 0)
+                    .map(|(bucket, count)| (middle(bucket), count))
+                    .collect(),
+            });
+        }
+        Ok(())
+    }
+
+    fn costs_of(&mut self, stack: u32, thread: u32) -> Result<&mut Costs> {
+        ensure!(
+            (stack as usize) < self.stacks.len() && (thread as usize) < self.threads.len(),
+            "a counter belongs to no stack or thread"
+        );
+        Ok(self.costs.entry((stack, thread)).or_default())
+    }
+
+    pub fn into_flat_ticks(mut self) -> Self {
+        (self.wall, self.costs, self.back_edges, self.latencies) = Default::default();
+        self.threads
+            .iter_mut()
+            .for_each(|thread| (thread.cpu_ns, thread.due_ticks) = (0, 0));
+        self.samples.retain(|sample| sample.flat_ticks > 0);
+        for sample in &mut self.samples {
+            sample.ticks = sample.flat_ticks;
+            self.costs
+                .entry((sample.stack, sample.thread))
+                .or_default()
+                .ticks += sample.ticks;
+            self.threads[sample.thread as usize].cpu_ns += sample.ticks * self.tick_ns;
+        }
+        self
+    }
+}
+
+/// What the recorder could not do.
+fn losses(header: &raw::Header) -> Vec<String> {
+    let (limit, lost) = (header.max_stacks, header.lost.get());
+    let notes = [
+        (
+            header.has(Flag::StackLimit),
+            format!("The limit of {limit} stacks was reached, and the costs of later stacks are in MAIN;OVERFLOW. CCPROF_MAX_STACKS sets it."),
+        ),
+        (
+            header.has(Flag::NoSpace),
+            "The recording could not grow (a full disk, a limit, or its file was removed), and the costs of later stacks are in MAIN;OVERFLOW.".to_owned(),
+        ),
+        (header.has(Flag::NoTimer), "A thread could not get a CPU timer, so its time is charged to MAIN.".to_owned()),
+        (lost > 0, format!("{lost} entries and allocations are missing: the recorder had no room for them, or a signal handler made them while it was busy.")),
+    ];
+    notes
+        .into_iter()
+        .filter_map(|(applies, note)| applies.then_some(note))
+        .collect()
+}

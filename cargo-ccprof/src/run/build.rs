@@ -1,0 +1,199 @@
+//! A profiled build: cargo, through the rustc wrapper, in a target directory of its own.
+
+use std::env;
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Write, stdout};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::{Message, TargetKind};
+
+use super::config::{self, Config};
+use super::launch::{self, Launch};
+use super::{BuildSelection, CargoOptions, Modes};
+use crate::instrument::support::{Recipe, Support};
+use crate::instrument::{Settings, self_test};
+
+/// Cargo failed, and has said why.
+#[derive(Debug)]
+pub struct Failed(pub ExitStatus);
+
+impl std::fmt::Display for Failed {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "cargo failed ({})", self.0)
+    }
+}
+
+pub struct Build<'a> {
+    options: &'a CargoOptions,
+    config: Config,
+    settings: Settings,
+}
+
+impl<'a> Build<'a> {
+    pub fn prepare(options: &'a CargoOptions, modes: &Modes) -> Result<Self> {
+        let config = Config::load(options)?;
+        let is_x86_64 = config.target_has("target_arch", "x86_64");
+        ensure!(
+            config.target_has("target_os", "linux")
+                && config.target_has("target_pointer_width", "64")
+                && (is_x86_64 || config.target_has("target_arch", "aarch64")),
+            "cannot profile a program for {}: ccprof records on Linux, on x86-64 and AArch64",
+            config.target
+        );
+        let recipe = Recipe {
+            rustc: &config.rustc,
+            rustc_version: &config.rustc_version,
+            target: &config.target,
+            rustflags: &config.rustflags,
+            host_linker: config.host_linker.as_deref(),
+            is_static: config.target_has("target_feature", "crt-static"),
+            static_tls: is_x86_64 && !config.makes_shared_library,
+            latency: modes.latency,
+        };
+        let settings = Settings {
+            target: config.target.clone(),
+            // `--latency` changes every crate, so it has a build of its own to come back to.
+            build_dir: config.own_dir.join(if modes.latency {
+                "build-latency"
+            } else {
+                "build"
+            }),
+            support: Support::build(&recipe, &config.own_dir.join("runtime"))?,
+            tool: env::current_exe()?,
+            wall: modes.wall,
+            inner_wrapper: config.wrapper.clone(),
+        };
+        Ok(Self {
+            options,
+            config,
+            settings,
+        })
+    }
+
+    /// `target/ccprof`.
+    pub fn own_dir(&self) -> &Path {
+        &self.config.own_dir
+    }
+
+    /// Builds, and gives the programs and the libraries for other languages that were asked for.
+    pub fn outputs(&self, selection: &BuildSelection) -> Result<Vec<PathBuf>> {
+        let is_short = self.options.message_format.as_deref() == Some("short");
+        let mut cargo = self.cargo("build")?;
+        cargo
+            .args(selection.words())
+            .arg("--message-format=json-render-diagnostics");
+        cargo.args(is_short.then_some("--message-format=json-diagnostic-short"));
+        let messages =
+            self.run_cargo(cargo, |line| serde_json::from_slice::<Message>(line).ok())?;
+        let artifacts = messages.into_iter().filter_map(|message| match message {
+            Message::CompilerArtifact(artifact) => Some(artifact),
+            _ => None,
+        });
+        let outputs = artifacts.flat_map(|artifact| {
+            let is_foreign = [TargetKind::CDyLib, TargetKind::StaticLib]
+                .iter()
+                .any(|kind| artifact.target.kind.contains(kind));
+            let libraries = artifact
+                .filenames
+                .into_iter()
+                .filter(move |file| is_foreign && matches!(file.extension(), Some("so" | "a")));
+            // Cargo leaves in `deps` the libraries that were not asked for.
+            artifact
+                .executable
+                .into_iter()
+                .chain(libraries.filter(|file| !file.with_file_name("").ends_with("deps")))
+        });
+        Ok(outputs.map(PathBuf::from).collect())
+    }
+
+    /// Builds, and gives the command that `cargo run` would have run.
+    pub fn launch(&self, arguments: &[OsString]) -> Result<Launch> {
+        let mut cargo = self.cargo("run")?;
+        let tool = self.settings.tool.display().to_string();
+        // Cargo splits a runner at spaces.
+        let tool = if tool.contains(char::is_whitespace) {
+            format!("/proc/{}/exe", std::process::id())
+        } else {
+            tool
+        };
+        let runner = format!("{tool} {}", launch::COMMAND);
+        cargo.env(
+            format!(
+                "CARGO_TARGET_{}_RUNNER",
+                self.config.target.to_uppercase().replace(['-', '.'], "_")
+            ),
+            &runner,
+        );
+        if !self.options.config.is_empty() {
+            cargo.arg("--config").arg(format!(
+                "target.{}.runner={}",
+                self.config.target,
+                toml::Value::from(runner)
+            ));
+        }
+        cargo.args(
+            self.options
+                .message_format
+                .iter()
+                .map(|format| format!("--message-format={format}")),
+        );
+        cargo.arg("--").args(arguments);
+
+        let overridden: Vec<OsString> = cargo.get_envs().map(|(name, _)| name.to_owned()).collect();
+        let launch = self
+            .run_cargo(cargo, Launch::parse)?
+            .pop()
+            .context("cargo started no program")?;
+        Ok(launch.restored(&overridden, &self.config.runner))
+    }
+
+    fn cargo(&self, command: &str) -> Result<Command> {
+        let build_dir = &self.settings.build_dir;
+        let mut cargo = config::cargo();
+        cargo
+            .arg(command)
+            .args(self.options.words())
+            .envs(self.settings.environment()?);
+        // With `--target`, build scripts and macros get dependencies of their own, left plain.
+        cargo
+            .args(["--target", &self.config.target, "--target-dir"])
+            .arg(build_dir);
+        // Cargo does not fingerprint a wrapper: a plain build would reuse instrumented crates.
+        cargo.arg("--config").arg(format!(
+            "build.build-dir={}",
+            toml::Value::from(build_dir.display().to_string())
+        ));
+        Ok(cargo)
+    }
+
+    /// Runs cargo until every hooked pool has passed its self-test. Gives the lines of its last
+    /// output that `parse` accepts, and passes the others on.
+    fn run_cargo<T>(
+        &self,
+        mut cargo: Command,
+        parse: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        loop {
+            let mut child = cargo
+                .stdin(Stdio::null())
+                .stdout(Stdio::piped())
+                .spawn()
+                .context("could not start cargo")?;
+            let mut parsed = Vec::new();
+            for line in BufReader::new(child.stdout.take().expect("it was piped")).split(b'\n') {
+                let line = line?;
+                match parse(&line) {
+                    Some(value) => parsed.push(value),
+                    None => stdout().write_all(&[&line[..], b"\n"].concat())?,
+                }
+            }
+            let status = child.wait()?;
+            ensure!(status.success(), Failed(status));
+            if self_test::all_pass(&self.settings, &self.config.runner)? {
+                return Ok(parsed);
+            }
+        }
+    }
+}
