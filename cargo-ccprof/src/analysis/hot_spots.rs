@@ -21,7 +21,7 @@ pub struct SourceLine<'p> {
     pub text: Option<&'p str>,
 }
 
-/// The hot spots of each of `frames`, in their order. The profiler's own ticks are left out.
+/// The hot spots of each of `frames`, in their order.
 pub fn hot_spots<'p>(profile: &'p Profile, frames: &[FrameId]) -> Vec<HotSpots<'p>> {
     let mut tallies: BTreeMap<FrameId, Tally> = frames
         .iter()
@@ -54,7 +54,8 @@ struct Tally<'p> {
 
 impl<'p> Tally<'p> {
     fn add(&mut self, location: &'p Location, category: Category, ticks: u64) {
-        if category == Category::Profiler {
+        // Where inside these a tick fell says nothing about the program.
+        if matches!(category, Category::Allocator | Category::Profiler) {
             return;
         }
         if matches!(category, Category::Callee | Category::Unknown)
@@ -72,7 +73,10 @@ impl<'p> Tally<'p> {
 /// The innermost frame is usually some `ptr::read` or `Iterator::next`, which the user cannot
 /// change, so the standard library is blamed only when there is nothing else.
 fn lines_to_blame(location: &Location) -> Vec<SourceLine<'_>> {
-    let known = || location.inlined.iter().filter_map(source_line);
+    let known = || {
+        let lines = location.inlined.iter().filter_map(source_line);
+        lines.filter(|line| !is_system_library(line))
+    };
     let outside: Vec<SourceLine> = known().filter(|l| !is_standard_library(l.file)).collect();
     if outside.is_empty() {
         known().take(1).collect()
@@ -88,6 +92,11 @@ fn source_line(line: &Line) -> Option<SourceLine<'_>> {
         function: &line.function,
         text: line.text.as_deref(),
     })
+}
+
+/// A line of libc's assembly adds nothing to the name of its function.
+fn is_system_library(line: &SourceLine) -> bool {
+    !line.file.ends_with(".rs") && line.text.is_none()
 }
 
 fn is_standard_library(file: &str) -> bool {

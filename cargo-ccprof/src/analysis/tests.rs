@@ -128,6 +128,29 @@ fn a_hot_line_is_the_innermost_outside_the_standard_library() {
 }
 
 #[test]
+fn lines_inside_the_allocator_and_libc_are_not_hot_spots() {
+    let profile = Builder::new()
+        .ticks(
+            &["f"],
+            Category::Allocator,
+            3,
+            &[("alloc", "src/arena.rs", 5)],
+        )
+        .ticks(
+            &["f"],
+            Category::Callee,
+            2,
+            &[("memcmp", "./string/memcmp.S", 416)],
+        )
+        .build();
+    let spots = hot_spots(&profile, &[profile.stacks[1].frame]).remove(0);
+    assert_eq!(
+        (spots.functions, spots.lines),
+        (vec![("memcmp", 2)], vec![])
+    );
+}
+
+#[test]
 fn percentiles_merge_the_threads() {
     let handle = durations(&fixtures::server()).remove(0);
     assert_eq!((handle.count, handle.mean_ns), (100, 9_900_000));

@@ -81,7 +81,9 @@ fn totals(tree: &CallTree) -> String {
 /// `None` if nothing cost anything.
 fn top_centres(subject: &Subject) -> Option<Table> {
     let tree = &subject.tree;
-    let (shown, hidden) = analysis::leaders(tree, &subject.centres, &[Cpu, Bytes, Entries], ROWS);
+    // One more centre takes no more room than the row that would stand for it.
+    let room = ROWS + usize::from(subject.centres.len() == ROWS + 1);
+    let (shown, hidden) = analysis::leaders(tree, &subject.centres, &[Cpu, Bytes, Entries], room);
     if shown.is_empty() {
         return None;
     }
