@@ -1,0 +1,323 @@
+//! Every shape of code that can be annotated: it compiles in both builds under strict lints, behaves
+//! alike in both, and gives the entries that are derived by hand from the fixtures.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::Command;
+
+use ccprof_tests::{Export, Project, Run, is_installed};
+
+const EDITIONS_WITH_ASYNC: [&str; 3] = ["2018", "2021", "2024"];
+
+/// Compares all stacks with an outline: a line for each, with its entries and then its last frame,
+/// indented two spaces under its parent. `$` stands for `module`.
+#[track_caller]
+fn assert_entries(export: &Export, module: &str, outline: &str) {
+    let lines: Vec<_> = outline
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut path = Vec::new();
+    let mut expected = BTreeMap::new();
+    for line in &lines {
+        let (entries, frame) = line.trim().split_once(' ').unwrap();
+        path.truncate((indent(line) - indent(lines[0])) / 2);
+        path.push(frame.replace('$', module));
+        expected.insert(path.join(";"), entries.parse().unwrap());
+    }
+    assert_eq!(export.entries(), expected);
+}
+
+/// Runs both builds, which must print the same, and gives the profile.
+#[track_caller]
+fn profile_like_plain(project: &Project, arguments: &[&str]) -> Export {
+    let profiled = project.profile(arguments);
+    assert_eq!(profiled.run.stdout, plain_output(project, arguments));
+    profiled.export
+}
+
+fn plain_output(project: &Project, arguments: &[&str]) -> String {
+    project.cargo(&["run"]).args(arguments).succeed().stdout
+}
+
+fn in_edition(fixture: &str, edition: &str) -> Project {
+    let project = Project::fixture(fixture);
+    let path = project.dir.join("Cargo.toml");
+    let manifest = fs::read_to_string(&path).unwrap();
+    assert!(manifest.contains("edition = \"2024\""));
+    fs::write(
+        path,
+        manifest.replace("\"2024\"", &format!("\"{edition}\"")),
+    )
+    .unwrap();
+    project
+}
+
+#[test]
+fn synchronous_shapes() {
+    let export = profile_like_plain(&Project::fixture("shapes"), &[]);
+    let outline = "
+        1 $::main
+          2 $::functions::generic
+          1 $::functions::opaque
+          1 $::functions::foreign
+          1 $::functions::line_below
+          1 $::functions::line_above
+          2 $::functions::fallible
+          1 $::functions::patterns
+          1 a chosen name
+          1 $::functions::outer
+            1 $::functions::outer::inner
+          1 $::functions::doubled
+            1 product
+          1 $::functions::finish
+
+          2 $::containers::Counter::bump
+          1 method's own name
+          1 $::containers::Count::twice
+            2 <$::containers::Counter as $::containers::Count>::count
+          2 $::containers::Wrapper::into_inner
+          1 $::containers::unimported::run
+            1 $::containers::unimported::run::local
+            1 module's own name
+            1 $::containers::unimported::nested::deep
+            1 $::containers::unimported::exempt::loud
+          1 imported
+            1 $::containers::imported::qualified
+
+          4 step
+            3 inner
+          1 temporary
+          1 braces
+          1 operand
+          1 digit
+          1 statement
+            1 digit";
+    assert_entries(&export, "shapes", outline);
+}
+
+#[test]
+fn edition_2015_without_std_and_with_the_runtime_renamed() {
+    let export = profile_like_plain(&Project::fixture("shapes-2015"), &[]);
+    let outline = "
+        1 $::make
+        1 call
+          0 $::make
+            1 $::old_names
+        1 $::bare::without_prelude
+        1 $::read";
+    assert_entries(&export, "shapes_2015", outline);
+}
+
+#[test]
+fn async_functions_are_entered_once_and_charged_for_every_poll() {
+    let outline = "
+        1 above
+          1 $::generic
+            1 leaf
+          1 $::borrowed
+            1 leaf
+          2 $::coerced
+            2 leaf
+          1 $::fallible
+            1 leaf
+          1 $::opaque
+            1 leaf
+          1 $::callback
+            1 leaf
+          1 $::unsendable_output
+            1 leaf
+          1 $::unsendable_argument
+            1 leaf
+          3 $::recursive
+          1 $::Label::append
+            1 $::Label::text
+              1 leaf
+          1 $::Label::shown
+            1 leaf
+          1 $::traced
+            1 leaf
+          1 block
+            1 leaf";
+    let export = profile_like_plain(&Project::fixture("shapes-async"), &["--", "functions"]);
+    assert_entries(&export, "shapes_async::functions", outline);
+}
+
+#[test]
+fn returned_futures_are_entered_at_the_call_and_charged_for_every_poll() {
+    let outline = "
+        1 below
+          2 $::block
+            1 leaf
+          2 $::early
+            2 leaf
+          3 $::boxed
+            1 leaf
+          1 $::aliased
+            1 leaf
+          1 $::cloneable
+          2 $::recursive
+          1 $::hidden_return
+          1 leaf
+          1 $::concrete";
+    let export = profile_like_plain(&Project::fixture("shapes-async"), &["--", "returned"]);
+    assert_entries(&export, "shapes_async::returned", outline);
+}
+
+#[test]
+fn async_trait_methods_count_alike_wherever_the_attribute_is() {
+    let outline = "
+        1 <$::Above as $::Service>::call
+          1 leaf
+        1 <$::Below as $::Service>::call
+          1 leaf
+        1 <$::OnMethod as $::Service>::call
+          1 leaf
+        1 $::Service::provided
+          1 <$::Above as $::Service>::call
+            1 leaf
+        1 $::Native::native
+          1 leaf";
+    let export = profile_like_plain(&Project::fixture("shapes-async"), &["--", "traits"]);
+    assert_entries(&export, "shapes_async::traits", outline);
+}
+
+#[test]
+fn async_arguments_drop_in_the_plain_order_and_in_the_centre() {
+    // The four futures that never start hold 7, 3, 3 and 3 values, and enter nothing.
+    let outline = "
+        16 drop
+        2 parameters
+          17 drop
+          1 leaf
+        2 unused self
+          6 drop
+          1 leaf
+        2 part of self
+          6 drop
+          1 leaf
+        2 moved from self
+          6 drop
+          1 leaf";
+    for edition in EDITIONS_WITH_ASYNC {
+        let export = profile_like_plain(&in_edition("shapes-async", edition), &["--", "drops"]);
+        assert_entries(&export, "", outline);
+    }
+}
+
+#[test]
+fn a_future_grows_by_two_words_a_level() {
+    const WORD: usize = size_of::<usize>();
+    let project = Project::fixture("shapes-async");
+    let plain = plain_output(&project, &["--", "sizes"]);
+    let profiled = project.profile(&["--", "sizes"]).run.stdout;
+    assert_eq!([plain.lines().count(), profiled.lines().count()], [8, 8]);
+
+    for (plain, profiled) in plain.lines().zip(profiled.lines()) {
+        let number = |line: &str, column| {
+            line.split(' ')
+                .nth(column)
+                .unwrap()
+                .parse::<usize>()
+                .unwrap()
+        };
+        // Only its wrapped future keeps `&self` after the first `.await`.
+        let kept_receiver = usize::from(plain.starts_with("delegating"));
+        let words = 2 * number(plain, 1) + kept_receiver;
+        let limit = number(plain, 2).next_multiple_of(WORD) + words * WORD;
+        assert!(number(profiled, 2) <= limit, "{plain} became {profiled}");
+    }
+}
+
+#[test]
+fn closures_thunks_and_lazy_statics_run_under_their_own_stacks() {
+    let outline = "
+        1 maker
+        1 user
+          0 maker
+            2 work
+        1 delayer
+          2 work
+        1 forcer
+        1 adder
+          2 work
+
+        1 asker
+          2 work
+        0 CAF
+          7 work
+          1 table
+            1 work
+          1 macro table
+            1 work";
+    for edition in EDITIONS_WITH_ASYNC {
+        let export = profile_like_plain(&in_edition("shapes-deferred", edition), &[]);
+        assert_entries(&export, "", outline);
+    }
+}
+
+#[test]
+fn the_attribute_goes_above_or_below_a_test_attribute() {
+    let synchronous = "
+        1 $::tests::above
+          1 $::functions::generic
+        1 $::tests::below
+          1 $::functions::generic";
+    let asynchronous = "
+        1 $::tests::above
+          1 $::functions::generic
+            1 leaf
+        1 $::tests::below
+          1 $::functions::generic
+            1 leaf";
+    for (fixture, outline) in [("shapes", synchronous), ("shapes-async", asynchronous)] {
+        let project = Project::fixture(fixture);
+        let recordings = project.scratch();
+        let tests = project.build(&["--tests"]);
+        Command::new(tests).env("CCPROF_DIR", &recordings).succeed();
+        assert_entries(
+            &Export::of(&recordings),
+            &fixture.replace('-', "_"),
+            outline,
+        );
+    }
+}
+
+#[test]
+fn pedantic_clippy_has_nothing_to_say() {
+    if !is_installed("cargo-clippy") {
+        return;
+    }
+    for fixture in ["shapes", "shapes-async", "shapes-deferred"] {
+        let project = Project::fixture(fixture);
+        let clippy = project.cargo(&["clippy", "--all-targets"]).succeed();
+        assert!(!clippy.stderr.contains("warning"), "{}", clippy.stderr);
+    }
+}
+
+#[test]
+fn a_plain_build_has_the_machine_code_of_the_unannotated_program() {
+    if !is_installed("objcopy") {
+        return;
+    }
+    let project = Project::fixture("shapes-unchanged");
+    let binary = project.target_dir.join("release/shapes-unchanged");
+    let machine_code = || {
+        assert_eq!(plain_output(&project, &["--release"]), "Ready(\"0 1 2\")\n");
+        let section = project.scratch().join("text");
+        Command::new("objcopy")
+            .args(["--output-target=binary", "--only-section=.text"])
+            .args([&binary, &section])
+            .succeed();
+        fs::read(section).unwrap()
+    };
+
+    let annotated = machine_code();
+    let symbols = Command::new("nm").arg(&binary).succeed().stdout;
+    assert!(symbols.contains("shapes_unchanged") && !symbols.contains("ccprof"));
+
+    let unannotated = fs::read(project.dir.join("unannotated.rs")).unwrap();
+    fs::write(project.dir.join("src/main.rs"), unannotated).unwrap();
+    assert!(!annotated.is_empty() && annotated == machine_code());
+}
