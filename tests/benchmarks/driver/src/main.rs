@@ -29,7 +29,7 @@ mod whole_process;
 
 use std::{env, process::ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use bench::Bench;
 use parts::{PARTS, Part};
@@ -66,10 +66,19 @@ fn run() -> Result<()> {
     if quick {
         println!("A quick run of one round: the figures are rough.\n");
     }
+    let mut failed = Vec::new();
     for part in chosen {
-        let table = (part.run)(&mut bench).with_context(|| format!("in part `{}`", part.name))?;
-        println!("### {}\n\n{table}", part.title);
+        println!("### {}\n", part.title);
+        match (part.run)(&mut bench) {
+            Ok(table) => println!("{table}"),
+            Err(error) => {
+                eprintln!("error: {error:#}");
+                println!("This part failed.\n");
+                failed.push(part.name);
+            }
+        }
     }
+    ensure!(failed.is_empty(), "parts failed: {}", failed.join(", "));
     Ok(())
 }
 

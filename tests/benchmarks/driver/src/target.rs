@@ -13,14 +13,14 @@ pub enum Target {
 }
 
 impl Target {
-    /// The ratio of `ours` to `theirs`, written as the target is.
+    /// The ratio of `ours` to `theirs`, written as the target is where that reads well.
     pub fn ratio(self, ours: f64, theirs: f64) -> String {
         match self {
             // Noise can take an added cost below zero, where a ratio means nothing.
             _ if theirs <= 0.0 => "no ratio".to_owned(),
             _ if ours <= 0.0 => "0".to_owned(),
-            Target::OneIn(_) => format!("1/{}", number(theirs / ours)),
-            Target::Times(_) => format!("{:.3}×", ours / theirs),
+            Target::OneIn(_) if ours < theirs => format!("1/{}", number(theirs / ours)),
+            _ => format!("{:.3}×", ours / theirs),
         }
     }
 

@@ -12,6 +12,8 @@ pub struct Shape {
     pub entries: u64,
     /// The allocations that one batch makes inside centres.
     pub allocations: u64,
+    /// How many batches it takes to enter every centre once.
+    pub warm_up_batches: u64,
 }
 
 impl Shape {
@@ -23,6 +25,7 @@ impl Shape {
             operations: calls,
             entries: calls,
             allocations: 0,
+            warm_up_batches: 1,
         }
     }
 }

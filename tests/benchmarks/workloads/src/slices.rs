@@ -63,9 +63,9 @@ pub fn run(shapes: &[Shape]) {
 
 /// Returns how many batches fill a slice, and how many it ran to find that out.
 fn calibrate(shape: &Shape) -> (u64, u64) {
-    // The first batch pays for the profiler's set-up, so it says nothing of the rest.
-    time_batches(shape, 0, 1);
-    let (mut batches, mut ran) = (1, 1);
+    // The first entry of a centre pays for the profiler's set-up, so it says nothing of the rest.
+    time_batches(shape, 0, shape.warm_up_batches);
+    let (mut batches, mut ran) = (1, shape.warm_up_batches);
     loop {
         let cpu = time_batches(shape, ran, batches).cpu;
         ran += batches;

@@ -14,7 +14,7 @@ pub const PART: Part = Part {
     run,
 };
 
-const ROUNDS: usize = 40;
+const ROUNDS: usize = 30;
 const PEERS: [Profiler; 4] = [HotpathAlloc, Heaptrack, Dhat, ValgrindDhat];
 const TARGET: Target = Target::Times(1.05);
 

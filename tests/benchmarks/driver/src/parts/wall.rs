@@ -14,7 +14,7 @@ pub const PART: Part = Part {
     run,
 };
 
-const ROUNDS: usize = 50;
+const ROUNDS: usize = 40;
 const TARGET: Target = Target::Times(1.02);
 
 fn run(bench: &mut Bench) -> Result<Table> {

@@ -13,7 +13,10 @@ const CALLS: u64 = 1024;
 profiled_main!(run);
 
 fn run() {
-    slices::run(&[Shape::of_calls("many-centres", parent, 1 + CALLS)]);
+    slices::run(&[Shape {
+        warm_up_batches: 64,
+        ..Shape::of_calls("many-centres", parent, 1 + CALLS)
+    }]);
 }
 
 seq!(N in 1..=5000 {

@@ -16,6 +16,7 @@ pub const SHAPE: Shape = Shape {
     operations: PAIRS,
     entries: 1,
     allocations: PAIRS,
+    warm_up_batches: 1,
 };
 
 centre! {

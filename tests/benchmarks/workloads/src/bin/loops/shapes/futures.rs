@@ -17,6 +17,7 @@ pub const POLL: Shape = Shape {
     operations: POLLS,
     entries: 1,
     allocations: 0,
+    warm_up_batches: 1,
 };
 
 pub const READY: Shape = Shape::of_calls("ready", call_ready, CALLS);
