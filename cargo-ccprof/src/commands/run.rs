@@ -68,7 +68,7 @@ fn report(args: &Args, launch: &Launch, folder: &RunFolder, status: ExitStatus) 
     let recordings = recording::files_in(&folder.recordings())?;
     ensure!(
         !recordings.is_empty(),
-        "the program {} and left no recording in {}; it could not write there, or cargo has warned that it is not instrumented",
+        "the program {} and left no recording in {}; it could not write there, or it could not be instrumented",
         program::describe_ending(status),
         folder.recordings().display()
     );

@@ -31,6 +31,23 @@ impl Notes {
         Ok(all)
     }
 
+    /// Gives the sentence that it adds.
+    pub fn add_uninstrumented(&mut self, crate_name: &str, reason: &str, is_pool: bool) -> String {
+        let consequence = match is_pool {
+            true => {
+                "Every thread's work is shown under MAIN;<thread name>, not under the stack that handed it over."
+            }
+            false => "The costs of its centres are charged to their callers.",
+        };
+        let reason = reason.lines().next().unwrap_or_default();
+        let note = format!(
+            "The crate `{crate_name}` could not be instrumented ({reason}) and was built as it is. {consequence}"
+        );
+        self.has_unhooked_pool |= is_pool;
+        self.sentences.insert(note.clone());
+        note
+    }
+
     pub fn pass_on(&self, invocation: &Invocation) -> Result<()> {
         let path = beside(&invocation.rlib());
         if !self.sentences.is_empty() || path.exists() {

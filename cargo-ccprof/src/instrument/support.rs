@@ -145,17 +145,38 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
     recorder.args(recipe.static_tls.then_some("--cfg=ccprof_static_tls"));
     recorder.args(recipe.latency.then_some("--cfg=ccprof_latency"));
 
-    let mut allocator = for_target("__ccprof_allocator", "allocator.rs");
-    allocator
-        .arg("--extern")
-        .arg(joined("__ccprof=", &folder.join("lib__ccprof.rlib")));
+    let allocator = || {
+        let mut rustc = for_target("__ccprof_allocator", "allocator.rs");
+        rustc
+            .arg("--extern")
+            .arg(joined("__ccprof=", &folder.join("lib__ccprof.rlib")));
+        rustc
+    };
 
     std::thread::scope(|scope| {
         let macros = scope.spawn(|| compile(macros));
         compile(recorder)?;
-        compile(allocator)?;
+        compile_never_inlined(allocator, &folder.join("allocator.ll"))?;
         macros.join().expect("running a command does not panic")
     })
+}
+
+/// Link-time optimisation removes a call of the allocator whose block is never needed, with its
+/// count. Had it inlined the call first, the count would stay. Rust has no attribute for these
+/// entry points, and their symbols differ between compilers, so a first run finds their names.
+fn compile_never_inlined(rustc: impl Fn() -> Command, listing: &Path) -> Result<()> {
+    let (mut first, mut second) = (rustc(), rustc());
+    first.arg(joined("--emit=llvm-ir=", listing));
+    compile(first)?;
+    let listing = fs_err::read_to_string(listing)?;
+    let definitions = listing.lines().filter_map(|line| {
+        line.strip_prefix("define ")?
+            .split(['@', '('])
+            .find(|word| word.contains("__rust_"))
+    });
+    second
+        .args(definitions.map(|symbol| format!("-Cllvm-args=-force-attribute={symbol}:noinline")));
+    compile(second)
 }
 
 fn compile(mut rustc: Command) -> Result<()> {

@@ -47,6 +47,13 @@ fn through_users_wrapper(settings: &Settings, command: &[OsString]) -> Command {
     command
 }
 
+/// What becomes of a crate's annotations.
+#[derive(Clone, Copy, PartialEq)]
+enum Centres {
+    Expand,
+    Vanish,
+}
+
 struct Compilation<'a> {
     settings: &'a Settings,
     invocation: Invocation,
@@ -65,64 +72,67 @@ impl Compilation<'_> {
                 .unwrap_or_else(|| "rustc failed".to_owned()),
             Err(error) => error.to_string(),
         };
-        let (name, reason) = (
-            &self.invocation.crate_name,
-            reason.lines().next().unwrap_or_default(),
-        );
-        let consequence = match pool {
-            Some(_) => {
-                "Work handed to other threads is shown under MAIN;<thread name>, not under the stack that handed it over."
-            }
-            None if self.invocation.is_linked() => "It records nothing.",
-            None => "Its costs are charged to its callers.",
-        };
-        let note = format!(
-            "The crate `{name}` could not be instrumented ({reason}) and was built as it is. {consequence}"
-        );
-        self.notes.has_unhooked_pool |= pool.is_some();
-        self.notes.sentences.insert(note.clone());
+        let note =
+            self.notes
+                .add_uninstrumented(&self.invocation.crate_name, &reason, pool.is_some());
         // If the fault is the user's, this shows it in their own text.
-        let attempt = self.compile(self.rustc(self.invocation.root(), Vec::new())?, None)?;
+        let mut attempt = self.as_it_is()?;
+        if attempt.status.success() && self.invocation.is_linked() {
+            // A program can still record its other crates' centres.
+            attempt = match self.with_runtime(Replacements::new(), Centres::Vanish) {
+                Ok(attempt) if attempt.status.success() => attempt,
+                _ => self.as_it_is()?,
+            };
+        }
         if attempt.status.success() {
             attempt::warn(&note);
         }
         attempt.report()
     }
 
+    fn as_it_is(&self) -> Result<Attempt> {
+        self.compile(self.rustc(self.invocation.root(), Vec::new())?, None)
+    }
+
     fn instrumented(&self, pool: Option<&Pool>) -> Result<Attempt> {
-        let mut replacements = Replacements::new();
-        let mut self_test = None;
-        if let Some(pool) = pool {
-            replacements = pool.hooked_sources(self.source_folder())?;
-            self_test = Some(SelfTest::new(
-                self.settings,
-                &self.invocation,
-                pool,
-                &replacements,
-            )?);
-        }
-        // A library that is also an rlib must leave the choice of allocator to its users.
-        let needs_allocator =
-            self.invocation.is_linked() && !self.invocation.is_of_type(&["lib", "rlib", "dylib"]);
-        let mut attempt = self.shadowed(replacements.clone(), needs_allocator)?;
-        // Only the compiler knows whether a crate or a macro has chosen one, or whether `std` is welcome.
-        let is_conflict = |error: &String| {
-            error.contains("__ccprof_allocator") || error.contains("duplicate lang item")
+        let Some(pool) = pool else {
+            return self.with_runtime(Replacements::new(), Centres::Expand);
         };
-        if needs_allocator && attempt.can_be_retried() && attempt.errors.iter().any(is_conflict) {
-            attempt = self.shadowed(replacements, false)?;
-        }
-        if let (Some(self_test), true) = (self_test, attempt.status.success()) {
+        let hooked = pool.hooked_sources(self.source_folder())?;
+        let self_test = SelfTest::new(self.settings, &self.invocation, pool, &hooked)?;
+        let attempt = self.with_runtime(hooked, Centres::Expand)?;
+        if attempt.status.success() {
             self_test.schedule()?;
         }
         Ok(attempt)
+    }
+
+    /// Gives a program the default allocator unless the compiler objects: only it knows whether a
+    /// crate or a macro has chosen one, or whether `std` is welcome.
+    fn with_runtime(&self, replacements: Replacements, centres: Centres) -> Result<Attempt> {
+        // A library that is also an rlib must leave the choice to its users.
+        if self.invocation.is_linked() && !self.invocation.is_of_type(&["lib", "rlib", "dylib"]) {
+            let attempt = self.shadowed(replacements.clone(), centres, true)?;
+            let is_objection = |error: &String| {
+                error.contains("__ccprof_allocator") || error.contains("duplicate lang item")
+            };
+            if !attempt.can_be_retried() || !attempt.errors.iter().any(is_objection) {
+                return Ok(attempt);
+            }
+        }
+        self.shadowed(replacements, centres, false)
     }
 
     fn source_folder(&self) -> &Path {
         self.invocation.root().parent().unwrap_or(Path::new(""))
     }
 
-    fn shadowed(&self, mut replacements: Replacements, adds_allocator: bool) -> Result<Attempt> {
+    fn shadowed(
+        &self,
+        mut replacements: Replacements,
+        centres: Centres,
+        adds_allocator: bool,
+    ) -> Result<Attempt> {
         let (root, support) = (self.invocation.root(), &self.settings.support);
         let root_name = PathBuf::from(root.file_name().unwrap_or_default());
         replacements.insert(
@@ -160,7 +170,7 @@ impl Compilation<'_> {
             added.push("--cfg=ccprof".into());
         }
         let mut rustc = self.rustc(&shadow.folder.join(root_name), added)?;
-        rustc.env(INSTRUMENT_VARIABLE, "1");
+        rustc.envs((centres == Centres::Expand).then_some((INSTRUMENT_VARIABLE, "1")));
         self.compile(rustc, Some(&shadow))
     }
 
@@ -172,10 +182,11 @@ impl Compilation<'_> {
         if self.invocation.is_linked() {
             _ = write!(
                 line,
-                " __ccprof_start!(wall: {}, thread_roots: {}, notes: &{:?}, tool: b\"{}\\0\");",
+                " __ccprof_start!(wall: {}, thread_roots: {}, notes: &{:?}, workspace: {:?}, tool: b\"{}\\0\");",
                 self.settings.wall,
                 self.notes.has_unhooked_pool,
                 Vec::from_iter(&self.notes.sentences),
+                env::current_dir().unwrap_or_default().to_string_lossy(),
                 self.settings
                     .tool
                     .as_os_str()

@@ -126,12 +126,15 @@ impl<'a> Build<'a> {
             ),
             &runner,
         );
-        if !self.options.config.is_empty() {
-            cargo.arg("--config").arg(format!(
-                "target.{}.runner={}",
-                self.config.target,
-                toml::Value::from(runner)
-            ));
+        if let Some(users) = &self.config.runner_argument {
+            // Cargo does not let a string replace a list, or the other way round.
+            let ours = match users.is_array() {
+                true => toml::Value::from(vec![tool.as_str(), launch::COMMAND]),
+                false => toml::Value::from(runner),
+            };
+            cargo
+                .arg("--config")
+                .arg(format!("target.{}.runner={ours}", self.config.target));
         }
         cargo.args(
             self.options

@@ -27,6 +27,8 @@ pub struct Config {
     pub wrapper: Option<PathBuf>,
     /// Empty if there is none.
     pub runner: Vec<OsString>,
+    /// The runner as `--config` gives it for the target by name, which beats the environment.
+    pub runner_argument: Option<Value>,
 }
 
 pub fn cargo() -> Command {
@@ -127,6 +129,7 @@ impl Config {
                     CrateType::CDyLib | CrateType::DyLib | CrateType::StaticLib
                 )
             }),
+            runner_argument: overrides.get(&["target", target, "runner"]).cloned(),
             host_linker: files.linker(host)?,
             target: target.to_owned(),
             wrapper: wrapper.filter(|path| !path.as_os_str().is_empty()),

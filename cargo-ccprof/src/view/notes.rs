@@ -11,6 +11,9 @@ pub fn all(subject: &Subject) -> Vec<String> {
     let tree = &subject.tree;
     let mut notes = about(tree, Metric::Cpu);
     notes.extend(no_data(tree, Metric::Entries));
+    if !tree.profile.run.allocations_seen {
+        notes.extend(no_data(tree, Metric::Allocs));
+    }
     if tree.profile.run.wall {
         notes.extend(doubt(tree, Metric::Wall));
     }

@@ -2,7 +2,7 @@
 
 use __ccprof::{Guard, Stack};
 
-__ccprof::start_before_main!(wall: false, thread_roots: false, notes: &[], tool: b"\0");
+__ccprof::start_before_main!(wall: false, thread_roots: false, notes: &[], workspace: "", tool: b"\0");
 
 fn here() -> u32 {
     Stack::current().id

@@ -3,6 +3,9 @@
 //! It is a crate of its own so that the optimiser treats the program's allocations as in a plain
 //! build, and removes the same ones.
 
-__ccprof::count_allocator! {
-    static SYSTEM: std::alloc::System = std::alloc::System;
-}
+use std::alloc::System;
+
+#[global_allocator]
+static ALLOCATOR: __ccprof::CountedSystem<System> = __ccprof::CountedSystem(System);
+
+__ccprof::note_counted_allocator!();

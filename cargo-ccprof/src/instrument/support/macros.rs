@@ -17,7 +17,12 @@ fn call(name: &str, arguments: TokenStream) -> TokenStream {
 /// Imported by `#[macro_use]`, this hides the built-in attribute, in the output of macros too.
 #[proc_macro_attribute]
 pub fn global_allocator(_: TokenStream, item: TokenStream) -> TokenStream {
-    call("::__ccprof::count_allocator!", item)
+    let text: String = item.to_string().split_whitespace().collect();
+    if text.ends_with("=System;") || text.ends_with("alloc::System;") {
+        call("::__ccprof::leave_to_default_allocator!", item)
+    } else {
+        call("::__ccprof::count_allocator!", item)
+    }
 }
 
 /// Loads the recorder. Coming from a macro, the paths mean the same in every edition and raise no lint.

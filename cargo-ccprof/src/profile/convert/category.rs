@@ -5,16 +5,25 @@ use std::path::Path;
 use ccprof_recorder::format::activity;
 
 use super::process::Frame;
+use super::symbols::Place;
 use crate::instrument::support::RECORDER_SOURCES;
-use crate::profile::{Category, FrameKind, Line, Location, Source};
+use crate::profile::{Category, FrameKind, Line, Source};
 
 /// `frame` is the innermost of the stack that was current.
-pub fn of(activity: u32, frame: &Frame, location: Option<&Location>) -> Category {
-    let lines = location.map_or(&[][..], |location| &location.inlined);
+pub fn of(activity: u32, frame: &Frame, place: Option<&Place>) -> Category {
+    let lines = place.map_or(&[][..], |place| &place.location.inlined);
     match activity {
         activity::PROFILER => Category::Profiler,
         activity::ALLOCATOR => Category::Allocator,
+        _ if place.is_some_and(|place| place.is_allocator) => Category::Allocator,
         _ if is_in_recorder(lines) => Category::Profiler,
+        // The compiler's shims, on the way to the allocator.
+        _ if lines.last().is_some_and(|line| {
+            line.function.starts_with("__rustc::__rust_") && line.function.contains("alloc")
+        }) =>
+        {
+            Category::Allocator
+        }
         _ if frame.kind != FrameKind::Centre || lines.is_empty() => Category::Unknown,
         _ if lines
             .iter()

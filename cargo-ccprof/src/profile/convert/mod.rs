@@ -3,8 +3,10 @@
 //! Each recording is first read whole into a [`Process`], with its own ids, so a damaged one adds
 //! nothing. The processes are then summed by name and by path.
 
+mod binary;
 mod category;
 mod cpu;
+mod malloc;
 mod process;
 mod prune;
 mod sum;

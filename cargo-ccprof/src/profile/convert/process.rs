@@ -16,6 +16,7 @@ use crate::recording::Recording;
 #[derive(Default)]
 pub struct Process {
     pub command: Vec<String>,
+    pub workspace: String,
     pub started_ns: u64,
     pub tick_ns: u64,
     pub allocations_seen: bool,
@@ -87,6 +88,10 @@ impl Process {
                 .split_terminator('\0')
                 .map(str::to_owned)
                 .collect();
+        }
+        for record in recording.records::<raw::Workspace>() {
+            let (workspace, tail) = record?;
+            self.workspace = tail.text(workspace.text_len)?;
         }
         for record in recording.records::<raw::Note>() {
             let (note, tail) = record?;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::cpu::{self, ThreadClock};
 use super::process::{self, Process};
-use super::symbols::Symbols;
+use super::symbols::{Place, Symbols};
 use super::{Quoting, category};
 use crate::profile::*;
 
@@ -52,6 +52,19 @@ struct Durations {
 
 fn add(sum: &mut u64, amount: u64) {
     *sum = sum.saturating_add(amount);
+}
+
+/// Makes a path the same on every machine: from the workspace, or from a registry package's folder.
+fn shorten(file: &mut String, workspace: &str) {
+    let in_registry = file
+        .split_once("/registry/src/")
+        .and_then(|(_, rest)| Some(rest.split_once('/')?.1));
+    let in_workspace = file
+        .strip_prefix(workspace)
+        .and_then(|rest| rest.strip_prefix('/'));
+    if let Some(short) = in_registry.or(in_workspace) {
+        *file = short.to_owned();
+    }
 }
 
 impl Sum {
@@ -119,15 +132,25 @@ impl Sum {
             );
         }
         for sample in &process.samples {
-            let location = self.symbols.locate(&process.modules, sample.address);
+            let place = self.symbols.locate(&process.modules, sample.address);
             let frame = &process.frames[process.stacks[sample.stack as usize].frame as usize];
-            let category = category::of(sample.activity, frame, location.as_ref());
-            let location = location.map(|found| {
-                LocationId(
-                    self.locations
-                        .index(found.clone(), &mut self.profile.locations, || found),
-                )
-            });
+            let category = category::of(sample.activity, frame, place.as_ref());
+            let location = place.map(
+                |Place {
+                     location: mut found,
+                     ..
+                 }| {
+                    for file in found.inlined.iter_mut().flat_map(|line| &mut line.file) {
+                        shorten(file, &process.workspace);
+                    }
+
+                    LocationId(self.locations.index(
+                        found.clone(),
+                        &mut self.profile.locations,
+                        || found,
+                    ))
+                },
+            );
             let (stack, thread) = key(sample.stack, sample.thread);
             add(
                 self.samples

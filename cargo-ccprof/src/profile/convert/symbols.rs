@@ -5,11 +5,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use addr2line::Loader;
-use object::{Object, ObjectSymbol, ReadCache, SymbolKind};
-
 use super::Quoting;
-use crate::profile::{Line, Location};
+use super::binary::{Binary, unplaced};
+use crate::profile::Location;
 
 /// A longer source line is cut.
 const QUOTED_CHARACTERS: usize = 200;
@@ -24,17 +22,18 @@ pub struct Module {
 
 pub struct Symbols {
     quoting: Quoting,
-    binaries: HashMap<PathBuf, Option<Binary>>,
+    /// Each with the time at which it was written.
+    binaries: HashMap<PathBuf, Option<(SystemTime, Binary)>>,
     sources: HashMap<String, Vec<String>>,
     /// Files that are not what the process ran.
     changed: BTreeSet<PathBuf>,
 }
 
-struct Binary {
-    modified: SystemTime,
-    debug_info: Loader,
-    /// By address.
-    functions: Vec<(Range<u64>, String)>,
+/// What is at a program counter.
+pub struct Place {
+    pub location: Location,
+    /// Whether it is in a C library's allocator.
+    pub is_allocator: bool,
 }
 
 impl Symbols {
@@ -48,22 +47,26 @@ impl Symbols {
     }
 
     /// `None` if the code at that address is not known.
-    pub fn locate(&mut self, modules: &[Module], address: u64) -> Option<Location> {
+    pub fn locate(&mut self, modules: &[Module], address: u64) -> Option<Place> {
         let module = modules
             .iter()
             .find(|module| module.addresses.contains(&address))?;
-        let binary = self
+        let open =
+            || modified(&module.path).and_then(|time| Some((time, Binary::open(&module.path)?)));
+        let address = address.wrapping_sub(module.bias);
+        let (mut inlined, is_allocator) = match self
             .binaries
             .entry(module.path.clone())
-            .or_insert_with(|| Binary::open(&module.path));
-        let mut inlined = match binary
-            .as_ref()
-            .filter(|binary| binary.modified <= module.loaded)
+            .or_insert_with(open)
         {
-            Some(binary) => binary.lines(address.wrapping_sub(module.bias)),
+            // The allocator's insides are not reported, and a C library's are slow to look up.
+            Some((_, binary)) if binary.is_allocator(address) => (Vec::new(), true),
+            Some((modified, binary)) if *modified <= module.loaded => {
+                (binary.lines(address), false)
+            }
             // The kernel's own library has a name but no file.
-            None if module.path.is_relative() => Vec::new(),
-            None => {
+            None if module.path.is_relative() => (Vec::new(), false),
+            _ => {
                 self.changed.insert(module.path.clone());
                 return None;
             }
@@ -83,7 +86,10 @@ impl Symbols {
                     .and_then(|(file, number)| self.quote(file, number, module.loaded));
             }
         }
-        Some(Location { inlined })
+        Some(Place {
+            location: Location { inlined },
+            is_allocator,
+        })
     }
 
     /// A file that was saved after the program started is no longer its source.
@@ -117,94 +123,4 @@ fn modified(path: &Path) -> Option<SystemTime> {
         .filter(|metadata| metadata.is_file())?
         .modified()
         .ok()
-}
-
-fn unplaced(function: String) -> Line {
-    Line {
-        function,
-        file: None,
-        line: None,
-        text: None,
-    }
-}
-
-impl Binary {
-    fn open(path: &Path) -> Option<Self> {
-        let modified = modified(path)?;
-        let path = separate_debug_file(path).unwrap_or_else(|| path.to_owned());
-        let data = ReadCache::new(std::fs::File::open(&path).ok()?);
-        let file = object::File::parse(&data).ok()?;
-        let symbols = file
-            .symbols()
-            .chain(file.dynamic_symbols())
-            .filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0);
-        let mut functions: Vec<_> = symbols
-            .filter_map(|symbol| {
-                Some((
-                    symbol.address()..symbol.address().saturating_add(symbol.size()),
-                    symbol.name().ok()?.to_owned(),
-                ))
-            })
-            .collect();
-        functions.sort_by_key(|(addresses, _)| addresses.start);
-        Some(Self {
-            modified,
-            debug_info: Loader::new(&path).ok()?,
-            functions,
-        })
-    }
-
-    fn lines(&self, address: u64) -> Vec<Line> {
-        let mut lines = Vec::new();
-        if let Ok(mut frames) = self.debug_info.find_frames(address) {
-            while let Ok(Some(frame)) = frames.next() {
-                let function = frame
-                    .function
-                    .and_then(|function| Some(function.demangle().ok()?.into_owned()));
-                let (file, line) = frame
-                    .location
-                    .map_or((None, None), |at| (at.file.map(str::to_owned), at.line));
-                lines.extend(
-                    function
-                        .or_else(|| self.symbol(address))
-                        .map(|function| Line {
-                            function,
-                            file,
-                            line,
-                            text: None,
-                        }),
-                );
-            }
-        }
-        if lines.is_empty() {
-            lines.extend(self.symbol(address).map(unplaced));
-        }
-        lines
-    }
-
-    /// Only a symbol that covers the address: in a stripped library the nearest is another function's.
-    fn symbol(&self, address: u64) -> Option<String> {
-        let after = self
-            .functions
-            .partition_point(|(addresses, _)| addresses.start <= address);
-        let (_, name) = self.functions[..after]
-            .last()
-            .filter(|(addresses, _)| addresses.contains(&address))?;
-        Some(addr2line::demangle_auto(name.into(), None).into_owned())
-    }
-}
-
-/// Where a distribution's debug package puts the symbols of a system library.
-fn separate_debug_file(path: &Path) -> Option<PathBuf> {
-    let data = ReadCache::new(std::fs::File::open(path).ok()?);
-    let (first, rest) = object::File::parse(&data)
-        .ok()?
-        .build_id()
-        .ok()??
-        .split_first()?;
-    let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
-    Some(PathBuf::from(format!(
-        "/usr/lib/debug/.build-id/{first:02x}/{rest}.debug"
-    )))
-    .filter(|path| path.exists())
 }

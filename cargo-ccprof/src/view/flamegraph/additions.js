@@ -1,31 +1,53 @@
-
 // Runs after inferno's script, and adjusts it.
 
-// Search the names alone, not the figures that follow them.
+/* exported update_text_for_elements */
+
+/**
+ * Searches the names alone, not the figures that follow them.
+ * @param {Element} box
+ * @returns {string}
+ */
 function g_to_func(box) {
     return g_to_text(box).replace(/( \u21ba)? \([^(]*\)$/, "");
 }
 
-// The rule of `shorten_path` in text.rs, which cuts the labels for viewers that run no script.
+/**
+ * The rule of `shorten_path` in text.rs, which cuts the labels for viewers that run no script.
+ * @param {string} path
+ * @param {number} columns
+ * @returns {string}
+ */
 function shorten_path(path, columns) {
     if (path.length <= columns) return path;
     if (columns < 4) return "";
     const separator = path.indexOf("::", path.length - columns);
     if (separator >= 0) return ".." + path.slice(separator + 2);
-    const name = path.split("::").pop();
+    const name = path.split("::").pop() ?? path;
     return name.length <= columns ? name : name.slice(0, columns - 2) + "..";
 }
 
-// Called after each zoom and each change of the window's width.
+/**
+ * @param {Element | null | undefined} element
+ * @param {string} attribute
+ * @returns {number}
+ */
+function number_in(element, attribute) {
+    return parseFloat(element?.getAttribute(attribute) ?? "");
+}
+
+/**
+ * Called after each zoom and each change of the window's width.
+ * @param {ArrayLike<Element>} boxes
+ * @returns {void}
+ */
 function update_text_for_elements(boxes) {
     const INSET = 3;
-    const pixels = Number(frames.getAttribute("width"));
+    const pixels = number_in(document.getElementById("frames"), "width");
     const character = known_font_width || fontsize * fontwidth;
     for (const box of Array.from(boxes)) {
         const [title, rect, label] = box.children;
-        const percent = (name) => parseFloat(rect.getAttribute(name));
-        const columns = Math.floor(((percent("width") * pixels) / 100 - INSET) / character);
-        label.setAttribute("x", format_percent(percent("x") + (100 * INSET) / pixels));
+        const columns = Math.floor(((number_in(rect, "width") * pixels) / 100 - INSET) / character);
+        label.setAttribute("x", format_percent(number_in(rect, "x") + (100 * INSET) / pixels));
         label.textContent = shorten_path(title.textContent.replace(/ \([^(]*\)$/, ""), columns);
     }
 }
@@ -36,19 +58,19 @@ if (location.protocol === "about:") history.replaceState = function () {};
 // Add the source and the callers to a tooltip only when it is wanted, which keeps the file small.
 window.addEventListener("mouseover", function (event) {
     const MOST_CALLERS = 30;
-    const box = find_group(event.target);
+    const box = event.target instanceof Element && find_group(event.target);
     const rect = box && find_child(box, "rect");
     if (!rect || rect.firstChild) return;
 
     const lines = [g_to_text(box)];
     if (box.dataset.source) lines.push("at " + box.dataset.source);
     // Parents come before their children, and lie lower.
-    const top = (other) => Number(find_child(other, "rect").getAttribute("y"));
-    let y = top(box);
+    let y = number_in(rect, "y");
     let callers = 0;
-    for (let other = box; other; other = other.previousElementSibling) {
-        if (top(other) <= y) continue;
-        y = top(other);
+    for (let other = box.previousElementSibling; other; other = other.previousElementSibling) {
+        const top = number_in(find_child(other, "rect"), "y");
+        if (top <= y) continue;
+        y = top;
         if (++callers <= MOST_CALLERS) lines.push("under " + g_to_func(other));
     }
     if (callers > MOST_CALLERS) lines.push("and " + (callers - MOST_CALLERS) + " more");

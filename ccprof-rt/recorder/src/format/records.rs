@@ -50,6 +50,14 @@ pub struct Note {
     pub text_len: u64,
 }
 
+/// The tail is the folder in which the program was compiled.
+#[repr(C)]
+pub struct Workspace {
+    pub(crate) tag: Tag,
+    /// The length of the tail.
+    pub text_len: u64,
+}
+
 /// A loaded executable or library. The tail is its path.
 #[repr(C)]
 pub struct Module {
@@ -319,6 +327,7 @@ records! {
     10 => Wall: 40 + [u8],
     11 => Histogram: 32 + [Counter],
     12 => Note: 16 + [u8],
+    13 => Workspace: 16 + [u8],
 }
 
 #[cfg(test)]

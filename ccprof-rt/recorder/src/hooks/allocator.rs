@@ -68,6 +68,77 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counted<A> {
     }
 }
 
+/// [`Counted`], for `std::alloc::System`, which this crate cannot name, with a shorter way for small blocks.
+///
+/// Marking the thread as inside the allocator, and waiting to see the call succeed, cost more than
+/// counting does, because the call is then no longer a jump. The tool knows glibc's allocator by
+/// its addresses, and a small request fails only when memory has run out altogether.
+pub struct CountedSystem<A>(pub A);
+
+/// A larger block may mean a system call, whose code is outside the allocator's addresses.
+const SMALL: usize = if cfg!(all(target_env = "gnu", not(target_feature = "crt-static"))) {
+    1024
+} else {
+    0
+};
+
+// SAFETY: each call goes to the inner allocator unchanged, and so does its result.
+unsafe impl<A: GlobalAlloc + Default> GlobalAlloc for CountedSystem<A> {
+    #[inline(always)]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let node = current();
+        // SAFETY: the caller's promise.
+        unsafe {
+            if layout.size() >= SMALL || core::ptr::eq(node, &DETACHED) {
+                return Self::alloc_with_care(layout.size(), layout.align());
+            }
+            node.add_allocation(layout.size());
+            A::default().alloc(layout)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe { Counted(&A::default()).alloc_zeroed(layout) }
+    }
+
+    #[inline(always)]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe { Counted(&A::default()).realloc(block, layout, new_size) }
+    }
+
+    #[inline(always)]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if layout.size() >= SMALL {
+                return Self::dealloc_with_care(block, layout.size(), layout.align());
+            }
+            A::default().dealloc(block, layout);
+        }
+    }
+}
+
+/// The long ways, which take their arguments as the allocator's entry points do and cannot unwind,
+/// so that those need no stack frame.
+impl<A: GlobalAlloc + Default> CountedSystem<A> {
+    #[inline(never)]
+    unsafe extern "C" fn alloc_with_care(size: usize, align: usize) -> *mut u8 {
+        // SAFETY: the callers' promise to `alloc`.
+        unsafe { Counted(&A::default()).alloc(Layout::from_size_align_unchecked(size, align)) }
+    }
+
+    #[inline(never)]
+    unsafe extern "C" fn dealloc_with_care(block: *mut u8, size: usize, align: usize) {
+        // SAFETY: the callers' promise to `dealloc`.
+        unsafe {
+            Counted(&A::default()).dealloc(block, Layout::from_size_align_unchecked(size, align))
+        }
+    }
+}
+
 #[inline(always)]
 fn charge(block: *mut u8, size: usize) -> *mut u8 {
     let node = current();
@@ -106,29 +177,4 @@ pub extern "C" fn note_counted_allocator() {
     if let Some(header) = header() {
         header.raise(Flag::AllocatorCounted);
     }
-}
-
-/// Makes a static the global allocator, behind a [`Counted`]. The static stays as it is, since the
-/// program may use it by name.
-#[macro_export]
-macro_rules! count_allocator {
-    ($(#[$attribute:meta])* $visibility:vis static mut $name:ident: $type:ty = $value:expr;) => {
-        $(#[$attribute])* $visibility static mut $name: $type = $value;
-        $crate::count_allocator!($name: $type);
-    };
-    ($(#[$attribute:meta])* $visibility:vis static $name:ident: $type:ty = $value:expr;) => {
-        $(#[$attribute])* $visibility static $name: $type = $value;
-        $crate::count_allocator!($name: $type);
-    };
-    ($name:ident: $type:ty) => {
-        const _: () = {
-            #[$crate::builtin_global_allocator]
-            // SAFETY: the program made this static its global allocator.
-            static __CCPROF_ALLOCATOR: $crate::Counted<$type> = unsafe { $crate::Counted::new(&raw const $name) };
-
-            #[used]
-            #[unsafe(link_section = ".init_array.00102")]
-            static __CCPROF_NOTE: extern "C" fn() = $crate::note_counted_allocator;
-        };
-    };
 }

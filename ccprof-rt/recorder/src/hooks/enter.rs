@@ -1,6 +1,7 @@
 //! Entering and leaving a cost centre: the hot path.
 
 use super::Switched;
+use super::rarely::rarely;
 #[cfg(ccprof_latency)]
 use super::stopwatch::Stopwatch;
 use crate::format::{Edge, Node, Stack};
@@ -50,67 +51,10 @@ pub(super) fn count_entry(centre: &'static Centre) -> (&'static Node, &'static N
         edge.count.add(1);
         (from, edge.target())
     } else {
-        core::hint::cold_path();
-        let to = miss::count_entry(centre);
+        let to = rarely(count_entry_away_from_home, centre);
         // The thread may have attached meanwhile.
         (current(), to)
     }
-}
-
-/// An ordinary call, however rare, makes the function round it save its registers on every entry.
-/// This one keeps the general registers, which halves the cost of entering a leaf.
-#[cfg(target_arch = "x86_64")]
-mod miss {
-    use super::{Centre, Node};
-
-    #[inline(always)]
-    pub fn count_entry(centre: &'static Centre) -> &'static Node {
-        let to: *const Node;
-        // SAFETY: the stub returns a node in `rax`, and all else that it may change is listed.
-        unsafe {
-            core::arch::asm!(
-                "call [rip + {stub}@GOTPCREL]",
-                stub = sym keeping_registers,
-                inout("rax") core::ptr::from_ref(centre) => to,
-                out("xmm0") _, out("xmm1") _, out("xmm2") _, out("xmm3") _, out("xmm4") _, out("xmm5") _,
-                out("xmm6") _, out("xmm7") _, out("xmm8") _, out("xmm9") _, out("xmm10") _, out("xmm11") _,
-                out("xmm12") _, out("xmm13") _, out("xmm14") _, out("xmm15") _, out("xmm16") _, out("xmm17") _,
-                out("xmm18") _, out("xmm19") _, out("xmm20") _, out("xmm21") _, out("xmm22") _, out("xmm23") _,
-                out("xmm24") _, out("xmm25") _, out("xmm26") _, out("xmm27") _, out("xmm28") _, out("xmm29") _,
-                out("xmm30") _, out("xmm31") _, out("k0") _, out("k1") _, out("k2") _, out("k3") _,
-                out("k4") _, out("k5") _, out("k6") _, out("k7") _,
-            );
-            &*to
-        }
-    }
-
-    #[unsafe(naked)]
-    extern "C" fn keeping_registers() {
-        core::arch::naked_asm!(
-            ".cfi_startproc",
-            // Nine words and the return address keep the stack aligned.
-            ".irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11",
-            "push \\register",
-            ".cfi_adjust_cfa_offset 8",
-            ".endr",
-            "mov rdi, rax",
-            "call {count}",
-            ".irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx",
-            "pop \\register",
-            ".cfi_adjust_cfa_offset -8",
-            ".endr",
-            "add rsp, 8",
-            ".cfi_adjust_cfa_offset -8",
-            "ret",
-            ".cfi_endproc",
-            count = sym super::count_entry_away_from_home,
-        )
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-mod miss {
-    pub(super) use super::count_entry_away_from_home as count_entry;
 }
 
 #[inline(never)]

@@ -1,4 +1,7 @@
-//! Futures and iterators that run under a stack of their own, whoever drives them.
+//! The futures of async centres.
+//!
+//! For `--wall`, one counts as suspended from when it has a stack until it is dropped, except
+//! while it is polled.
 
 use core::mem::ManuallyDrop;
 use core::pin::Pin;
@@ -6,231 +9,13 @@ use core::task::{Context, Poll};
 
 use super::Switched;
 use super::enter::{count_entry, follow};
+use super::in_stack::in_this_thread;
+use super::rarely::rarely;
 use super::stopwatch::Stopwatch;
-use crate::format::{Node, Stack};
-use crate::lifecycle::local::{current, ledger_address};
-use crate::lifecycle::{header, samples_wall};
+use crate::format::Node;
+use crate::lifecycle::header;
+use crate::lifecycle::local::poll_key;
 use crate::record::{Centre, DETACHED, address};
-
-/// A stack, held as its node in the thread that last used it: coming back to it in the same
-/// thread takes one comparison.
-#[derive(Clone, Copy)]
-struct Carried(&'static Node);
-
-impl Carried {
-    /// Moves to the calling thread's node. `first` gives the node if there is none yet.
-    #[inline(always)]
-    fn bring_here(&mut self, first: impl FnOnce() -> &'static Node) -> &'static Node {
-        #[inline(never)]
-        fn moved(stack: &'static Stack) -> &'static Node {
-            stack.own_node()
-        }
-        if self.0.owner.get() != ledger_address() {
-            core::hint::cold_path();
-            self.0 = self.0.stack().map_or_else(first, moved);
-        }
-        self.0
-    }
-
-    #[inline(always)]
-    fn resume(&mut self) -> Switched {
-        Switched::to(self.bring_here(current))
-    }
-}
-
-/// A future or iterator that runs, and is dropped, under the stack that wrapped it.
-pub struct InStack<T> {
-    stack: Carried,
-    inner: ManuallyDrop<T>,
-}
-
-impl<T> InStack<T> {
-    /// Captures the current stack.
-    #[inline]
-    pub fn new(inner: T) -> Self {
-        Stack::current();
-        Self {
-            stack: Carried(current()),
-            inner: ManuallyDrop::new(inner),
-        }
-    }
-
-    /// The wrapped value.
-    pub fn get_ref(&self) -> &T {
-        &self.inner
-    }
-
-    /// Works on the wrapped value under the captured stack.
-    #[inline(always)]
-    pub fn with_mut<R>(&mut self, work: impl FnOnce(&mut T) -> R) -> R {
-        let _restore = self.stack.resume();
-        work(&mut self.inner)
-    }
-}
-
-impl<F: Future> Future for InStack<F> {
-    type Output = F::Output;
-
-    #[inline(always)]
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        // SAFETY: the inner future is pinned with the wrapper, and dropped in place.
-        unsafe {
-            self.get_unchecked_mut()
-                .with_mut(|inner| Pin::new_unchecked(inner).poll(context))
-        }
-    }
-}
-
-impl<T> Drop for InStack<T> {
-    #[inline]
-    fn drop(&mut self) {
-        // A future that was never polled has no stack, and is dropped under the current one.
-        let _restore = self.stack.resume();
-        // SAFETY: it is not used again.
-        unsafe { ManuallyDrop::drop(&mut self.inner) };
-    }
-}
-
-/// How a centre's future gets its stack at its first poll.
-trait Entry: Copy {
-    /// Whether that was done already, as the future was made.
-    const MADE: bool = false;
-    /// Whether the future is the call, for `--latency`.
-    const TIMED: bool = true;
-    fn node(self) -> &'static Node;
-}
-
-#[derive(Clone, Copy)]
-struct Made;
-
-impl Entry for Made {
-    const MADE: bool = true;
-
-    #[inline(always)]
-    fn node(self) -> &'static Node {
-        current()
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Counted(&'static Centre);
-
-impl Entry for Counted {
-    #[inline(always)]
-    fn node(self) -> &'static Node {
-        count_entry(self.0).1
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Uncounted(&'static Centre);
-
-impl Entry for Uncounted {
-    const TIMED: bool = false;
-
-    #[inline]
-    fn node(self) -> &'static Node {
-        follow(address(self.0), |tables, stack| {
-            tables.push_centre(stack, self.0)
-        })
-        .target()
-    }
-}
-
-/// The future of an async centre. For `--wall` it counts as suspended whenever it has a stack and
-/// is not being polled.
-struct InCentre<F, E: Entry> {
-    future: InStack<F>,
-    entry: E,
-    stopwatch: Stopwatch,
-}
-
-impl<F, E: Entry> InCentre<F, E> {
-    #[inline(always)]
-    fn new(node: &'static Node, entry: E, future: F) -> Self {
-        if E::MADE {
-            note_suspension(node, 1);
-        }
-        let future = InStack {
-            stack: Carried(node),
-            inner: ManuallyDrop::new(future),
-        };
-        Self {
-            future,
-            entry,
-            stopwatch: Stopwatch::start(),
-        }
-    }
-}
-
-impl<F: Future, E: Entry> Future for InCentre<F, E> {
-    type Output = F::Output;
-
-    #[inline(always)]
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        // SAFETY: nothing is moved out, and the inner future is pinned with the wrapper.
-        let Self {
-            future,
-            entry,
-            stopwatch,
-        } = unsafe { self.get_unchecked_mut() };
-        let node = future.stack.bring_here(|| {
-            let node = entry.node();
-            *stopwatch = Stopwatch::start();
-            note_suspension(node, 1);
-            node
-        });
-        let _polling = Polling::start(node);
-        let _restore = Switched::to(node);
-        // SAFETY: as above.
-        let poll = unsafe { Pin::new_unchecked(&mut *future.inner) }.poll(context);
-        if E::TIMED && poll.is_ready() {
-            stopwatch.stop(node);
-        }
-        poll
-    }
-}
-
-impl<F, E: Entry> Drop for InCentre<F, E> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        if samples_wall() && self.future.stack.0.stack().is_some() {
-            note_suspension(self.future.stack.bring_here(current), -1);
-        }
-    }
-}
-
-/// A break in a future's suspension.
-struct Polling(&'static Node);
-
-impl Polling {
-    #[inline(always)]
-    fn start(node: &'static Node) -> Self {
-        note_suspension(node, -1);
-        Self(node)
-    }
-}
-
-impl Drop for Polling {
-    #[inline(always)]
-    fn drop(&mut self) {
-        note_suspension(self.0, 1);
-    }
-}
-
-/// Notes that one more, or one less, future of `node` is suspended. The time is that of the last
-/// wall-clock sample, which costs no clock and is right on average.
-#[inline(always)]
-fn note_suspension(node: &'static Node, change: i64) {
-    if samples_wall() {
-        core::hint::cold_path();
-        if let Some(header) = header() {
-            node.suspended.add(change as u64);
-            node.suspended_ns
-                .add(header.wall_now_ns.get().wrapping_mul(-change as u64));
-        }
-    }
-}
 
 /// Enters `centre` now, which must be during the first poll of the function that calls this.
 #[inline(always)]
@@ -238,7 +23,7 @@ pub fn call_async<F: Future>(
     centre: &'static Centre,
     future: F,
 ) -> impl Future<Output = F::Output> {
-    InCentre::new(count_entry(centre).1, Made, future)
+    InCentre::new(suspend(count_entry(centre).1), Made, future)
 }
 
 /// Enters `centre` at the first poll.
@@ -257,4 +42,154 @@ pub fn continue_async<F: Future>(
     future: F,
 ) -> impl Future<Output = F::Output> {
     InCentre::new(&DETACHED, Uncounted(centre), future)
+}
+
+/// How a future gets its stack at its first poll.
+trait Entry: Copy {
+    /// Whether the future is the call, for `--latency`.
+    const TIMED: bool = true;
+
+    /// `None` if it had its stack from the start.
+    fn enter(self) -> Option<&'static Node>;
+}
+
+#[derive(Clone, Copy)]
+struct Made;
+
+impl Entry for Made {
+    #[inline(always)]
+    fn enter(self) -> Option<&'static Node> {
+        None
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Counted(&'static Centre);
+
+impl Entry for Counted {
+    #[inline(always)]
+    fn enter(self) -> Option<&'static Node> {
+        Some(count_entry(self.0).1)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Uncounted(&'static Centre);
+
+impl Entry for Uncounted {
+    const TIMED: bool = false;
+
+    #[inline]
+    fn enter(self) -> Option<&'static Node> {
+        Some(
+            follow(address(self.0), |tables, stack| {
+                tables.push_centre(stack, self.0)
+            })
+            .target(),
+        )
+    }
+}
+
+struct InCentre<F, E> {
+    /// As in [`InStack`](super::InStack); detached until it has a stack.
+    node: &'static Node,
+    entry: E,
+    stopwatch: Stopwatch,
+    future: ManuallyDrop<F>,
+}
+
+impl<F, E> InCentre<F, E> {
+    #[inline(always)]
+    fn new(node: &'static Node, entry: E, future: F) -> Self {
+        Self {
+            node,
+            entry,
+            stopwatch: Stopwatch::start(),
+            future: ManuallyDrop::new(future),
+        }
+    }
+
+    #[inline(always)]
+    fn resume(&mut self) -> &'static Node {
+        extern "C" fn slowly(node: &'static Node) -> &'static Node {
+            let own = in_this_thread(node);
+            if is_wall_sampled() && node.stack().is_some() {
+                note_suspension(own, -1);
+            }
+            own
+        }
+        if self.node.owner.get() != poll_key() {
+            self.node = rarely(slowly, self.node);
+        }
+        self.node
+    }
+}
+
+impl<F: Future, E: Entry> Future for InCentre<F, E> {
+    type Output = F::Output;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        // SAFETY: nothing is moved out.
+        let this = unsafe { self.get_unchecked_mut() };
+        if core::ptr::eq(this.node, &DETACHED)
+            && let Some(node) = this.entry.enter()
+        {
+            (this.node, this.stopwatch) = (suspend(node), Stopwatch::start());
+        }
+        let polled = Polled(this.resume());
+        let _restore = Switched::to(polled.0);
+        // SAFETY: the inner future is pinned with the wrapper, and dropped in place.
+        let poll = unsafe { Pin::new_unchecked(&mut *this.future) }.poll(context);
+        if E::TIMED && poll.is_ready() {
+            this.stopwatch.stop(polled.0);
+        }
+        poll
+    }
+}
+
+impl<F, E> Drop for InCentre<F, E> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let _restore = Switched::to(self.resume());
+        // SAFETY: it is not used again.
+        unsafe { ManuallyDrop::drop(&mut self.future) };
+    }
+}
+
+/// Suspends a future after a poll, even one that panics.
+struct Polled(&'static Node);
+
+impl Drop for Polled {
+    #[inline(always)]
+    fn drop(&mut self) {
+        suspend(self.0);
+    }
+}
+
+#[inline(always)]
+fn is_wall_sampled() -> bool {
+    poll_key() & 1 != 0
+}
+
+#[inline(always)]
+fn suspend(node: &'static Node) -> &'static Node {
+    extern "C" fn slowly(node: &'static Node) -> &'static Node {
+        note_suspension(node, 1);
+        node
+    }
+    if is_wall_sampled() {
+        rarely(slowly, node);
+    }
+    node
+}
+
+/// Notes that one more, or one less, future of `node` is suspended. The time is that of the last
+/// wall-clock sample, which costs no clock and is right on average.
+fn note_suspension(node: &Node, change: i64) {
+    if let Some(header) = header() {
+        node.suspended.add(change as u64);
+        node.suspended_ns
+            .add(header.wall_now_ns.get().wrapping_mul(-change as u64));
+    }
 }

@@ -5,14 +5,18 @@ mod arguments;
 mod enter;
 pub mod flat;
 mod future;
+mod in_stack;
+mod linking;
 mod measure;
+mod rarely;
 mod stopwatch;
 mod switch;
 
-pub use allocator::{Counted, note_counted_allocator};
+pub use allocator::{Counted, CountedSystem, note_counted_allocator};
 pub use arguments::Arguments;
 pub use enter::{Guard, enter};
-pub use future::{InStack, call_async, continue_async, enter_at_first_poll};
+pub use future::{call_async, continue_async, enter_at_first_poll};
+pub use in_stack::InStack;
 pub use measure::{Costs, measure};
 pub use switch::{Switched, caf, enter_caf, enter_pool};
 
@@ -26,19 +30,3 @@ pub use core::{
     option::Option::{None, Some},
     primitive::str as Str,
 };
-
-/// Makes [`start`](crate::start) run before `main`, and before the program's own constructors.
-#[macro_export]
-macro_rules! start_before_main {
-    ($($setting:tt)*) => {
-        const _: () = {
-            extern "C" fn start() {
-                $crate::start(&$crate::Settings { $($setting)* });
-            }
-
-            #[used]
-            #[unsafe(link_section = ".init_array.00101")]
-            static START: extern "C" fn() = start;
-        };
-    };
-}

@@ -3,7 +3,8 @@
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::local::local;
-use super::{PROCESS, attach, header, samples_wall, thread, wall, with_process};
+use super::{PROCESS, attach, header, thread, wall, with_process};
+use crate::format::Flag;
 use crate::sys::KeptErrno;
 
 /// Holds the lock across the fork, so that the child finds the tables whole.
@@ -46,7 +47,7 @@ pub(super) extern "C" fn in_child() {
     if let Some((ledger, start)) = own {
         with_process(|_| thread::occupy(ledger, start));
     }
-    if samples_wall() && in_file == Some(true) {
+    if header.has(Flag::Wall) && in_file == Some(true) {
         wall::start(header);
     }
 }

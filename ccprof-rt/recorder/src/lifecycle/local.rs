@@ -9,7 +9,7 @@ use crate::record::Ledger;
 use crate::sys::thread::ThreadId;
 use crate::sys::timer::Timer;
 
-pub use access::{current, ledger_address, local, set_current, set_in_allocator};
+pub use access::{current, ledger_address, local, poll_key, set_current, set_in_allocator};
 
 /// A new thread's is all zeros, except that `current` is [`DETACHED`](crate::record::DETACHED).
 #[repr(C)]
@@ -18,6 +18,8 @@ pub struct Local {
     pub(super) current: AtomicPtr<Node>,
     /// Set once `current` has left `DETACHED`.
     pub ledger: Cell<Option<&'static Ledger>>,
+    /// The ledger's address, plus one under `--wall`, so that one comparison sends a poll to the slow path.
+    pub(super) poll_key: Cell<u64>,
     pub(super) in_allocator: AtomicBool,
     /// Set while the thread wants or holds the lock.
     pub(super) busy: AtomicBool,
@@ -124,21 +126,31 @@ mod access {
         }
     }
 
-    /// What [`Node::owner`] is for this thread's nodes; zero without a ledger.
     #[inline(always)]
-    pub fn ledger_address() -> u64 {
-        let address;
-        // SAFETY: it reads that field.
+    fn word<const FIELD: usize>() -> u64 {
+        let word;
+        // SAFETY: the callers below name fields of this size.
         unsafe {
             asm!(
                 "mov {}, fs:[{} + {field}]",
-                lateout(reg) address,
+                lateout(reg) word,
                 in(reg) offset(),
-                field = const offset_of!(Local, ledger),
+                field = const FIELD,
                 options(readonly, nostack, preserves_flags),
             );
         }
-        address
+        word
+    }
+
+    /// What [`Node::owner`] is for this thread's nodes; zero without a ledger.
+    #[inline(always)]
+    pub fn ledger_address() -> u64 {
+        word::<{ offset_of!(Local, ledger) }>()
+    }
+
+    #[inline(always)]
+    pub fn poll_key() -> u64 {
+        word::<{ offset_of!(Local, poll_key) }>()
     }
 }
 
@@ -191,5 +203,10 @@ mod access {
     #[inline(always)]
     pub fn ledger_address() -> u64 {
         local().ledger.get().map_or(0, address)
+    }
+
+    #[inline(always)]
+    pub fn poll_key() -> u64 {
+        local().poll_key.get()
     }
 }

@@ -14,7 +14,7 @@ mod wall;
 use core::ffi::CStr;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicBool, AtomicPtr, compiler_fence};
+use core::sync::atomic::{AtomicPtr, compiler_fence};
 
 use crate::format::{DEFAULT_MAX_STACKS, DIR_VARIABLE, Flag, Header, MAX_STACKS_VARIABLE};
 use crate::record::{Link, Log, Tables};
@@ -32,6 +32,8 @@ pub struct Settings {
     pub thread_roots: bool,
     /// Sentences for the report, on what the build could not instrument.
     pub notes: &'static [&'static str],
+    /// The folder in which the program was compiled.
+    pub workspace: &'static str,
     /// The path of `cargo-ccprof`, and a NUL.
     pub tool: &'static [u8],
 }
@@ -48,17 +50,9 @@ pub struct Process {
 
 static PROCESS: Lock<Option<Process>> = Lock::new(None);
 static HEADER: AtomicPtr<Header> = AtomicPtr::new(null_mut());
-/// [`Flag::Wall`], one load nearer to a poll.
-static WALL: AtomicBool = AtomicBool::new(false);
 
-#[inline(always)]
 pub fn header() -> Option<&'static Header> {
     HEADER.follow()
-}
-
-#[inline(always)]
-pub fn samples_wall() -> bool {
-    WALL.load(Relaxed)
 }
 
 /// Counts an entry or allocation that had nowhere to go.
@@ -113,7 +107,11 @@ pub fn start(settings: &Settings) {
         header.raise(Flag::ThreadRoots);
     }
     if in_file {
-        with_process(|process| process.tables.describe_program(settings.notes));
+        with_process(|process| {
+            process
+                .tables
+                .describe_program(settings.workspace, settings.notes)
+        });
         note_code();
         if cfg!(ccprof_latency) {
             with_process(|process| process.calibrate_latency());

@@ -5,9 +5,9 @@
 use core::ffi::c_void;
 
 use super::local::{local, set_current};
-use super::{Process, header, samples_wall, ticks, with_process};
+use super::{Process, header, ticks, with_process};
 use crate::format::{Flag, Header, Node, frame_kind};
-use crate::record::{DETACHED, Ledger, Tenancy};
+use crate::record::{DETACHED, Ledger, Tenancy, address};
 use crate::sys::KeptErrno;
 use crate::sys::thread::{self, ThreadId};
 use crate::sys::timer::Timer;
@@ -36,7 +36,7 @@ pub(super) fn begin(header: &Header, is_new: bool) {
             header.raise(Flag::NoTimer);
         }
     }
-    if samples_wall() && local.ledger.get().is_none() {
+    if header.has(Flag::Wall) && local.ledger.get().is_none() {
         // The thread may sleep before it does anything that would attach it.
         with_process(lease);
     }
@@ -62,6 +62,9 @@ pub(super) fn attach_locked(process: &mut Process) -> Option<&'static Ledger> {
     if local.ledger.get().is_none() {
         let ledger = lease(process)?;
         set_current(ledger.tenancy.get()?.start);
+        local
+            .poll_key
+            .set(address(ledger) + u64::from(process.tables.header().has(Flag::Wall)));
         local.ledger.set(Some(ledger));
     }
     local.ledger.get()
@@ -117,6 +120,7 @@ pub(super) extern "C" fn end(_: *mut c_void) {
             ledger.vacate();
         }
         local.ledger.set(None);
+        local.poll_key.set(0);
         local.leased.set(None);
         set_current(&DETACHED);
         local.id.set(ThreadId::NONE);

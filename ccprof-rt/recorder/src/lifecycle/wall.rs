@@ -2,9 +2,8 @@
 //! signal, so no blocking call of the program's is interrupted.
 
 use core::ffi::c_void;
-use core::sync::atomic::Ordering::Relaxed;
 
-use super::{WALL, with_process};
+use super::with_process;
 use crate::format::{Flag, Header};
 use crate::record::{Ledger, Link, Tables};
 use crate::sys::clock::{self, Clock};
@@ -18,7 +17,6 @@ pub(super) fn start(header: &Header) {
     header.wall_now_ns.set(Clock::MONOTONIC.now_ns());
     if thread::spawn_unseen(sample_for_ever) {
         header.raise(Flag::Wall);
-        WALL.store(true, Relaxed);
     }
 }
 
