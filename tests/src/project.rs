@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use tempfile::TempDir;
 
@@ -73,7 +73,7 @@ pub struct Project {
     pub dir: PathBuf,
     /// Cargo's target directory.
     pub target_dir: PathBuf,
-    scratch: TempDir,
+    scratch: Arc<TempDir>,
     _lock: File,
 }
 
@@ -85,6 +85,7 @@ pub struct Profiled {
     pub dir: PathBuf,
     /// Its profile.
     pub export: Export,
+    _scratch: Arc<TempDir>,
 }
 
 impl Project {
@@ -109,7 +110,7 @@ impl Project {
         Self {
             dir,
             target_dir: copies.with_file_name("fixture-target"),
-            scratch: TempDir::new().unwrap(),
+            scratch: Arc::new(TempDir::new().unwrap()),
             _lock: lock,
         }
     }
@@ -122,7 +123,7 @@ impl Project {
 
     /// A new, empty folder that lasts as long as this value.
     pub fn scratch(&self) -> PathBuf {
-        TempDir::new_in(&self.scratch).unwrap().keep()
+        TempDir::new_in(&*self.scratch).unwrap().keep()
     }
 
     /// Plain `cargo`, in the project.
@@ -167,6 +168,7 @@ impl Project {
             run,
             export: Export::of(&dir),
             dir,
+            _scratch: self.scratch.clone(),
         }
     }
 

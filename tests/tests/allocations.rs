@@ -1,0 +1,194 @@
+//! Allocations are counted to the byte, whichever allocator serves them.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ccprof_tests::{Export, Project, Run, ccprof, is_installed};
+
+/// Allocations, bytes and words, worked out from `fixtures/allocations/src/lib.rs`.
+const EXPECTED: [(&str, [u64; 3]); 6] = [
+    ("boxes", [1000, 24_000, 3000]),
+    ("odd_sizes", [5, 1 + 7 + 8 + 9 + 17, 1 + 1 + 1 + 2 + 3]),
+    ("zeroed", [1, 5000, 625]),
+    ("grown", [3, 10 + 100 + 20, 2 + 13 + 3]),
+    ("aligned", [1, 4096, 512]),
+    ("nothing", [0, 0, 0]),
+];
+
+fn totals(export: &Export) -> [u64; 2] {
+    [export.total("allocs"), export.total("bytes")]
+}
+
+/// The numbers in the line that holds `marker`, after it.
+fn numbers_after(marker: &str, text: &str) -> Vec<u64> {
+    let (_, rest) = text
+        .split_once(marker)
+        .unwrap_or_else(|| panic!("no {marker} in {text}"));
+    rest.lines()
+        .next()
+        .unwrap()
+        .split_whitespace()
+        .filter_map(|word| word.replace(',', "").parse().ok())
+        .collect()
+}
+
+#[test]
+fn every_allocator_keeps_serving_and_is_counted_in_every_profile() {
+    let project = Project::fixture("allocations");
+    let jemalloc = build_jemalloc(&project);
+    for profile in ["dev", "release", "fat"] {
+        for program in [
+            "default",
+            "system",
+            "mimalloc",
+            "jemalloc",
+            "by-macro",
+            "in-dependency",
+        ] {
+            let arguments = [
+                "--profile",
+                profile,
+                "--features",
+                "foreign",
+                "--bin",
+                program,
+            ];
+            let profiled = project
+                .profile_with(&arguments, |command| {
+                    _ = command.env("JEMALLOC_OVERRIDE", &jemalloc)
+                })
+                .complete();
+            for (centre, expected) in EXPECTED {
+                let row = profiled.export.row(&format!("allocations::{centre}"));
+                assert_eq!(
+                    ["allocs", "bytes", "words"].map(|metric| row.get(metric)),
+                    expected,
+                    "{centre} of {program} in {profile}"
+                );
+            }
+            if ["by-macro", "in-dependency"].contains(&program) {
+                assert_eq!(
+                    numbers_after("tally", &profiled.run.stderr),
+                    totals(&profiled.export),
+                    "{program} in {profile}"
+                );
+            }
+        }
+    }
+}
+
+/// It takes a minute, so the three profiles share one build.
+fn build_jemalloc(project: &Project) -> PathBuf {
+    let built = project
+        .cargo(&[
+            "build",
+            "--lib",
+            "--features",
+            "foreign",
+            "--message-format=json",
+        ])
+        .succeed();
+    let messages = built
+        .stdout
+        .lines()
+        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let mut libraries = messages.filter_map(|message| {
+        Some(Path::new(message["out_dir"].as_str()?).join("lib/libjemalloc_pic.a"))
+    });
+    libraries.find(|library| library.exists()).unwrap()
+}
+
+#[test]
+fn totals_agree_with_valgrind_on_the_plain_binary() {
+    if !is_installed("valgrind") {
+        return;
+    }
+    let project = Project::fixture("allocations");
+    for (profile, folder) in [("dev", "debug"), ("release", "release"), ("fat", "fat")] {
+        for program in ["default", "system"] {
+            project
+                .cargo(&["build", "--profile", profile, "--bin", program])
+                .succeed();
+            let out = project.scratch().join("dhat.json");
+            let mut valgrind = Command::new("valgrind");
+            valgrind
+                .args(["--tool=dhat", "--num-callers=4"])
+                .arg(format!("--dhat-out-file={}", out.display()));
+            let dhat = valgrind
+                .arg(project.target_dir.join(folder).join(program))
+                .succeed();
+            let [bytes, blocks] = numbers_after("Total:", &dhat.stderr)[..] else {
+                panic!("{}", dhat.stderr)
+            };
+            let [c_blocks, c_bytes] = made_by_the_c_library(&std::fs::read(out).unwrap());
+
+            let export = project
+                .profile(&["--profile", profile, "--bin", program])
+                .export;
+            assert_eq!(
+                totals(&export),
+                [blocks - c_blocks, bytes - c_bytes],
+                "{program} in {profile}"
+            );
+            if profile != "dev" {
+                assert_eq!(export.row("allocations::dead").counts(), [100, 0, 0]);
+            }
+        }
+    }
+}
+
+/// The blocks and bytes for which the C library itself called `malloc`.
+fn made_by_the_c_library(dhat: &[u8]) -> [u64; 2] {
+    let dhat: serde_json::Value = serde_json::from_slice(dhat).unwrap();
+    let is_from_c = |point: &&serde_json::Value| {
+        let mut frames = point["fs"].as_array().unwrap().iter().map(|frame| {
+            dhat["ftbl"][frame.as_u64().unwrap() as usize]
+                .as_str()
+                .unwrap()
+        });
+        let caller = frames
+            .find(|frame| !frame.contains("vgpreload") && !frame.contains("vg_replace_malloc"))
+            .unwrap();
+        caller.contains("libc.so") || caller.contains(".c:") || caller.contains(".h:")
+    };
+    let points = || dhat["pps"].as_array().unwrap().iter().filter(is_from_c);
+    ["tbk", "tb"].map(|key| points().map(|point| point[key].as_u64().unwrap()).sum())
+}
+
+#[test]
+fn a_failed_allocation_is_not_counted() {
+    let profiled = Project::fixture("allocations").profile_with(&["--bin", "default"], |command| {
+        _ = command.env("REFUSE", "1")
+    });
+    assert_eq!(
+        profiled
+            .complete()
+            .export
+            .row("allocations::refused")
+            .counts(),
+        [1, 0, 0]
+    );
+}
+
+#[test]
+fn an_allocator_out_of_reach_gives_no_zeros() {
+    let project = Project::fixture("allocations");
+    let profiled = project.profile_with(&["--bin", "out-of-reach"], |_| {});
+    assert_eq!(profiled.export.row("allocations::boxes").get("entries"), 1);
+    assert!(
+        profiled
+            .export
+            .list("stacks")
+            .iter()
+            .all(|row| row["bytes"].is_null() && row["allocs"].is_null())
+    );
+    assert!(
+        profiled.run.stderr.contains("global allocator"),
+        "{}",
+        profiled.run.stderr
+    );
+    assert!(!profiled.dir.join("bytes.svg").exists());
+    ccprof(&["export", "--format", "folded", "--metric", "bytes"])
+        .arg(&profiled.dir)
+        .fail_with("global allocator");
+}
