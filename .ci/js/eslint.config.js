@@ -1,0 +1,7 @@
+import js from "@eslint/js";
+
+export default [
+    js.configs.recommended,
+    // The type check knows the browser's names and inferno's.
+    { files: ["cargo-ccprof/**/*.js"], languageOptions: { sourceType: "script" }, rules: { "no-undef": "off" } },
+];
