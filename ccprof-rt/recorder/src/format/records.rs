@@ -156,7 +156,7 @@ pub struct Node {
     pub(crate) edge_mask: Counter,
     pub(crate) edges: AtomicPtr<Edge>,
     /// The address of the ledger that holds this node.
-    pub(crate) owner: Counter,
+    pub(crate) owner: u64,
     /// Calls of `alloc`, `alloc_zeroed` and `realloc` that succeeded.
     pub allocs: Counter,
     /// The sizes that they asked for.

@@ -89,8 +89,14 @@ unsafe impl<A: GlobalAlloc + Default> GlobalAlloc for CountedSystem<A> {
         let node = current();
         // SAFETY: the caller's promise.
         unsafe {
-            if layout.size() >= SMALL || core::ptr::eq(node, &DETACHED) {
-                return Self::alloc_with_care(layout.size(), layout.align());
+            let (size, align) = (layout.size(), layout.align());
+            // The system's allocator asks the last two itself, and its code then has no taken branch.
+            if is_rare(size >= SMALL)
+                || is_rare(core::ptr::eq(node, &DETACHED))
+                || is_rare(align > 16)
+                || is_rare(align > size)
+            {
+                return Self::alloc_with_care(size, align);
             }
             node.add_allocation(layout.size());
             A::default().alloc(layout)
@@ -113,7 +119,7 @@ unsafe impl<A: GlobalAlloc + Default> GlobalAlloc for CountedSystem<A> {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller's promise.
         unsafe {
-            if layout.size() >= SMALL {
+            if is_rare(layout.size() >= SMALL) {
                 return Self::dealloc_with_care(block, layout.size(), layout.align());
             }
             A::default().dealloc(block, layout);
@@ -140,9 +146,17 @@ impl<A: GlobalAlloc + Default> CountedSystem<A> {
 }
 
 #[inline(always)]
+fn is_rare(condition: bool) -> bool {
+    if condition {
+        core::hint::cold_path();
+    }
+    condition
+}
+
+#[inline(always)]
 fn charge(block: *mut u8, size: usize) -> *mut u8 {
     let node = current();
-    if block.is_null() || core::ptr::eq(node, &DETACHED) {
+    if is_rare(block.is_null()) || is_rare(core::ptr::eq(node, &DETACHED)) {
         return charge_unusual(block, size);
     }
     node.add_allocation(size);

@@ -47,7 +47,7 @@ pub fn enter(centre: &'static Centre) -> Guard {
 pub(super) fn count_entry(centre: &'static Centre) -> (&'static Node, &'static Node) {
     let from = current();
     let edge = from.home(address(centre));
-    if edge.key.get() == address(centre) {
+    if edge.has_key(address(centre)) {
         edge.count.add(1);
         (from, edge.target())
     } else {

@@ -118,7 +118,7 @@ impl<F, E> InCentre<F, E> {
             }
             own
         }
-        if self.node.owner.get() != poll_key() {
+        if self.node.owner != poll_key() {
             self.node = rarely(slowly, self.node);
         }
         self.node

@@ -40,7 +40,7 @@ impl<T> InStack<T> {
     /// Works on the wrapped value under the captured stack.
     #[inline(always)]
     pub fn with_mut<R>(&mut self, work: impl FnOnce(&mut T) -> R) -> R {
-        if self.node.owner.get() != ledger_address() {
+        if self.node.owner != ledger_address() {
             self.node = rarely(in_this_thread, self.node);
         }
         let _restore = Switched::to(self.node);

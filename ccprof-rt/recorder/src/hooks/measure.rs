@@ -85,7 +85,7 @@ impl Measurement {
 /// All that this thread has done, and all that others have done in the tree of `root`.
 fn totals(tables: &Tables, ledger: &Ledger, root: &Stack) -> Costs {
     let wanted = |node: &Node| {
-        node.owner.get() == address(ledger)
+        node.owner == address(ledger)
             || node.stack().is_some_and(|stack| stack.is_measured_by(root))
     };
     let mut costs = Costs {

@@ -65,6 +65,13 @@ impl Node {
 }
 
 impl Edge {
+    /// Not an atomic load, which the compiler would not fold into the comparison.
+    #[inline(always)]
+    pub(crate) fn has_key(&self, key: u64) -> bool {
+        // SAFETY: only the thread that is asking writes its edges.
+        unsafe { self.key.0.as_ptr().read() == key }
+    }
+
     /// Only for a slot that is in use.
     #[inline(always)]
     pub(crate) fn target(&self) -> &'static Node {

@@ -27,7 +27,7 @@ pub static DETACHED: Node = Node {
     edge_mask: Counter::new(0),
     edges: AtomicPtr::new((&raw const NO_EDGES).cast_mut()),
     // Matches no thread, not even one without a ledger.
-    owner: Counter::new(1),
+    owner: 1,
     allocs: Counter::new(0),
     bytes: Counter::new(0),
     words: Counter::new(0),
@@ -215,7 +215,7 @@ impl Tables {
         let node = self.log.append(0, |node: &mut Node, _| {
             (node.stack_id, node.thread_id) = (stack.id, ledger.record.id);
             node.stack.point_at(stack);
-            node.owner.set(address(ledger));
+            node.owner = address(ledger);
             node.forget_edges();
         })?;
         nodes.insert(stack.id.into(), node);
