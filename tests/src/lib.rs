@@ -74,6 +74,16 @@ impl Run for Command {
     }
 }
 
+/// The target triple of this machine.
+pub fn host() -> String {
+    Command::new("rustc")
+        .arg("--print=host-tuple")
+        .succeed()
+        .stdout
+        .trim()
+        .to_owned()
+}
+
 /// Whether a program is installed. If not, the test says that it is skipped, or fails in CI.
 pub fn is_installed(program: &str) -> bool {
     let is_installed = Command::new(program)

@@ -115,9 +115,9 @@ impl Project {
         }
     }
 
-    /// Gives the project an empty target directory that no other uses.
+    /// Gives the project an empty target directory that no other uses, with an awkward name.
     pub fn with_own_target_dir(mut self) -> Self {
-        self.target_dir = self.scratch().join("target dir");
+        self.target_dir = self.scratch().join("target, a=b");
         self
     }
 

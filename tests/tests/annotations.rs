@@ -187,7 +187,7 @@ fn async_trait_methods_count_alike_wherever_the_attribute_is() {
 fn async_arguments_drop_in_the_plain_order_and_in_the_centre() {
     // The four futures that never start hold 7, 3, 3 and 3 values, and enter nothing.
     let outline = "
-        16 drop
+        19 drop
         2 parameters
           17 drop
           1 leaf
@@ -195,6 +195,9 @@ fn async_arguments_drop_in_the_plain_order_and_in_the_centre() {
           6 drop
           1 leaf
         2 part of self
+          6 drop
+          1 leaf
+        2 self in a macro
           6 drop
           1 leaf
         2 moved from self
@@ -222,9 +225,7 @@ fn a_future_grows_by_two_words_a_level() {
                 .parse::<usize>()
                 .unwrap()
         };
-        // Only its wrapped future keeps `&self` after the first `.await`.
-        let kept_receiver = usize::from(plain.starts_with("delegating"));
-        let words = 2 * number(plain, 1) + kept_receiver;
+        let words = 2 * number(plain, 1);
         let limit = number(plain, 2).next_multiple_of(WORD) + words * WORD;
         assert!(number(profiled, 2) <= limit, "{plain} became {profiled}");
     }

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
-use ccprof_tests::{Export, Project, Run};
+use ccprof_tests::{Export, Project, Run, host};
 
 fn centres(project: &Project, arguments: &[&str]) -> Vec<String> {
     project
@@ -20,15 +20,6 @@ fn centres(project: &Project, arguments: &[&str]) -> Vec<String> {
 fn configure(project: &Project, config: &str) {
     fs::create_dir_all(project.dir.join(".cargo")).unwrap();
     fs::write(project.dir.join(".cargo/config.toml"), config).unwrap();
-}
-
-fn host() -> String {
-    Command::new("rustc")
-        .arg("--print=host-tuple")
-        .succeed()
-        .stdout
-        .trim()
-        .to_owned()
 }
 
 #[test]
@@ -162,7 +153,7 @@ fn the_users_runner_and_wrappers_still_run() {
     assert_eq!(logged(&[], Some("RUSTC_WRAPPER")), (false, true));
     assert_eq!(logged(&[], Some("RUSTC_WORKSPACE_WRAPPER")), (false, true));
     for key in [host(), "'cfg(unix)'".to_owned()] {
-        for runner in ["'./logging.sh env'", "['./logging.sh', 'env']"] {
+        for runner in ["'./logging.sh nice'", "['./logging.sh', 'nice']"] {
             let setting = format!("target.{key}.runner={runner}");
             configure(&project, "");
             assert_eq!(
@@ -287,6 +278,23 @@ fn a_crate_that_compiles_only_plainly_loses_its_centres_and_nothing_else() {
         "{}",
         profiled.run.stderr
     );
+}
+
+#[test]
+fn a_crate_without_a_prelude_is_profiled() {
+    let project = Project::fixture("workspace");
+    fs::write(
+        project.dir.join("other/src/main.rs"),
+        "#![no_implicit_prelude]\n#[::ccprof_rt::cost_centre]\nfn main() {}",
+    )
+    .unwrap();
+    assert_eq!(centres(&project, &["-p", "other"]), ["other::main"]);
+}
+
+#[test]
+fn a_dependency_may_be_a_rust_dylib() {
+    let export = Project::fixture("dynamic").profile(&[]).export;
+    assert_eq!(export.row("dynamic::main;shared::work").counts(), [2, 2, 8]);
 }
 
 #[test]

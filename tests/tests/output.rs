@@ -99,6 +99,7 @@ fn only_its_own_files_are_replaced_or_removed() {
             command
         };
         export("notes.txt").fail_with("was not written by ccprof");
+        export("profile.ccprof").fail_with("is a profile");
         export("exported").succeed();
         export("exported").succeed();
     }

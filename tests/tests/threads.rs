@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use ccprof_tests::{Export, Project, Run};
+use ccprof_tests::{Export, Project, Run, host};
 
 fn jobs(export: &Export) -> BTreeMap<String, [u64; 3]> {
     export
@@ -40,6 +40,8 @@ fn work_is_charged_to_the_stack_that_handed_it_over() {
         let arguments = [
             "--config",
             &format!("profile.release.{setting}"),
+            "--target",
+            &host(),
             "hand-over",
         ];
         let profiled = project

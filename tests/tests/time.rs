@@ -89,6 +89,15 @@ fn blocked_ticks_keep_the_total_and_are_explained() {
 }
 
 #[test]
+fn a_program_that_blocks_every_signal_keeps_its_ticks_and_is_not_woken_by_one() {
+    assert_within(
+        5,
+        profile(&["awaits-signal"]).export.row("masked").get("cpu"),
+        300_000_000,
+    );
+}
+
+#[test]
 fn repeats_add_up_and_each_reads_the_input() {
     let project = Project::fixture("timed");
     let input = project.scratch().join("input");
@@ -154,7 +163,7 @@ fn each_tick_has_one_category_and_a_place() {
         assert!(report.contains(expected), "no {expected} in {report}");
     }
     assert!(
-        report.contains("too small") && report.contains("timed::flat::tiny"),
+        report.contains("distorts") && report.contains("timed::flat::tiny"),
         "{report}"
     );
 }

@@ -68,7 +68,7 @@ fn report(args: &Args, launch: &Launch, folder: &RunFolder, status: ExitStatus) 
     let recordings = recording::files_in(&folder.recordings())?;
     ensure!(
         !recordings.is_empty(),
-        "the program {} and left no recording in {}; it could not write there, or it could not be instrumented",
+        "the program {} and left no recording in {}; it could not write there, it could not be instrumented, or a runner kept CCPROF_DIR from it",
         program::describe_ending(status),
         folder.recordings().display()
     );
@@ -96,7 +96,8 @@ fn report(args: &Args, launch: &Launch, folder: &RunFolder, status: ExitStatus) 
         output::write_folder(chosen, &files)?;
     }
 
-    let shown = args.output.as_deref().unwrap_or(folder.shown_path());
+    // Another run may have started meanwhile.
+    let shown = args.output.as_deref().unwrap_or(folder.become_latest()?);
     if !args.cargo.quiet {
         // The results are safe, whether or not anyone is listening.
         _ = write!(

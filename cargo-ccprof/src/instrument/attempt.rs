@@ -25,32 +25,46 @@ struct Code {
     code: String,
 }
 
+/// When cargo sees an attempt's messages.
+#[derive(PartialEq)]
+pub enum Release {
+    /// Once the crate's metadata is written, so that cargo can start on its dependents.
+    AtMetadata,
+    WhenReported,
+}
+
 pub struct Attempt {
     pub status: ExitStatus,
     pub errors: Vec<String>,
+    pub has_denied_lint: bool,
     /// `None` once cargo has been told of the metadata, and may have started on dependent crates.
     held: Option<Vec<u8>>,
 }
 
 impl Attempt {
-    pub fn run(mut rustc: Command) -> Result<Self> {
+    pub fn run(mut rustc: Command, release: Release) -> Result<Self> {
         let mut child = rustc
             .stderr(Stdio::piped())
             .spawn()
             .with_context(|| format!("could not start {}", rustc.get_program().display()))?;
         let (mut errors, mut held, mut is_released) = (Vec::new(), Vec::new(), false);
+        let mut has_denied_lint = false;
         for line in BufReader::new(child.stderr.take().expect("it was piped")).split(b'\n') {
             let line = line?;
             let message: Message = serde_json::from_slice(&line).unwrap_or_default();
-            if message.code.is_some_and(|code| code.code == OWN_LINT) {
+            let code = message.code.map(|code| code.code).unwrap_or_default();
+            if code == OWN_LINT {
                 continue;
             }
             held.extend(line);
             held.push(b'\n');
             if message.level == "error" {
                 errors.push(message.message);
+                // Other errors have no code, or one such as E0308.
+                has_denied_lint |= code.starts_with(char::is_lowercase);
             }
-            is_released |= message.emit == "metadata" && errors.is_empty();
+            is_released |=
+                release == Release::AtMetadata && message.emit == "metadata" && errors.is_empty();
             if is_released {
                 stderr().write_all(&std::mem::take(&mut held))?;
             }
@@ -58,6 +72,7 @@ impl Attempt {
         Ok(Self {
             status: child.wait()?,
             errors,
+            has_denied_lint,
             held: (!is_released).then_some(held),
         })
     }

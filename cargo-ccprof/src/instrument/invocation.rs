@@ -19,8 +19,8 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    /// `None` unless cargo is compiling a crate for `target`.
-    pub fn parse(command: &[OsString], target: &str) -> Result<Option<Self>> {
+    /// `None` unless cargo is compiling a crate.
+    pub fn parse(command: &[OsString]) -> Result<Option<Self>> {
         let starts_arguments =
             |word: &OsString| word == "--crate-name" || word.as_encoded_bytes().starts_with(b"@");
         // Build scripts, which have `CARGO_CFG_*`, probe the compiler and may run cargo themselves.
@@ -46,8 +46,7 @@ impl Invocation {
         }
         let root = (2..arguments.len()).find(|&at| !arguments[at].starts_with('-'));
         let out_dir = values(&arguments, "--out-dir").next().map(PathBuf::from);
-        let is_for_target = values(&arguments, "--target").any(|found| found == target);
-        let (Some(root), Some(out_dir), true) = (root, out_dir, is_for_target) else {
+        let (Some(root), Some(out_dir)) = (root, out_dir) else {
             return Ok(None);
         };
         Ok(Some(Self {
@@ -62,6 +61,10 @@ impl Invocation {
 
     pub fn root(&self) -> &Path {
         Path::new(&self.arguments[self.root])
+    }
+
+    pub fn source_folder(&self) -> &Path {
+        self.root().parent().unwrap_or(Path::new(""))
     }
 
     pub fn arguments_with_root(&self, root: &Path) -> Vec<OsString> {

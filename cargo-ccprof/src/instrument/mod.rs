@@ -5,6 +5,7 @@
 //! one; in a program it also starts the recording. The user's files are never written.
 
 mod attempt;
+mod compilation;
 mod invocation;
 mod notes;
 pub mod pools;
@@ -19,7 +20,7 @@ pub use settings::Settings;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// A short name for a value, the same in every run of one build of the tool.
-fn fingerprint(value: impl Hash) -> String {
+pub fn fingerprint(value: impl Hash) -> String {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     format!("{:016x}", hasher.finish())

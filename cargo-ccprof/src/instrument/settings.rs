@@ -1,7 +1,9 @@
 //! What the driver tells the wrapper, through cargo's environment.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -13,8 +15,9 @@ const VARIABLE: &str = "CCPROF_WRAPPER";
 
 #[derive(Serialize, Deserialize)]
 pub struct Settings {
-    /// Crates for any other target are build scripts, macros and their dependencies.
-    pub target: String,
+    /// For build scripts, macros and their dependencies. Cargo gives them the user's rustflags only
+    /// if it has no `--target`, and ccprof always gives it one.
+    pub host_rustflags: Vec<String>,
     /// Cargo's target directory.
     pub build_dir: PathBuf,
     pub support: Support,
@@ -44,6 +47,15 @@ impl Settings {
             .chain(self.rebuild_triggers(true))
             .map(|(name, value)| (name.to_owned(), value))
             .collect())
+    }
+
+    /// `command` is rustc and its arguments.
+    pub(super) fn through_users_wrapper(&self, command: &[OsString]) -> Command {
+        let wrapper = self.inner_wrapper.iter().map(|path| path.as_os_str());
+        let mut words = wrapper.chain(command.iter().map(OsString::as_os_str));
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words);
+        command
     }
 
     /// Variables that go into a crate's dep-info, since cargo cannot see what the wrapper adds.

@@ -15,6 +15,8 @@ pub const RECORDER_SOURCES: &str = "/ccprof/recorder";
 const MACROS: &str = include_str!("support/macros.rs");
 const ALLOCATOR: &str = include_str!("support/allocator.rs");
 
+const EXPORTS: (&str, &str) = ("exports.map", "{ global: __ccprof_local; };");
+
 /// All that decides what the support crates are.
 #[derive(Hash)]
 pub struct Recipe<'a> {
@@ -33,6 +35,7 @@ pub struct Support {
     pub(super) folder: PathBuf,
     /// Whether the C library is linked statically.
     is_static: bool,
+    static_tls: bool,
 }
 
 impl Support {
@@ -48,6 +51,7 @@ impl Support {
         let support = Self {
             folder: cache.join(name),
             is_static: recipe.is_static,
+            static_tls: recipe.static_tls,
         };
         if !support.folder.exists() {
             fs_err::create_dir_all(cache)?;
@@ -84,6 +88,19 @@ impl Support {
             .then(|| "-Clink-arg=-Wl,--wrap=pthread_create".into())
     }
 
+    /// A Rust `dylib` holds the recorder for the whole program, and rustc exports only what it knows of.
+    pub(super) fn dylib_arguments(&self) -> Vec<OsString> {
+        let script = joined(
+            "-Clink-arg=--version-script=",
+            &self.folder.join("src").join(EXPORTS.0),
+        );
+        if self.static_tls {
+            vec!["-Clink-arg=-Xlinker".into(), script]
+        } else {
+            Vec::new()
+        }
+    }
+
     fn external(&self, name: &str, extension: &str) -> [OsString; 2] {
         [
             "--extern".into(),
@@ -101,7 +118,7 @@ pub(super) fn joined(prefix: &str, path: &Path) -> OsString {
 
 fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
     let sources = folder.join("src");
-    let own = [("macros.rs", MACROS), ("allocator.rs", ALLOCATOR)];
+    let own = [("macros.rs", MACROS), ("allocator.rs", ALLOCATOR), EXPORTS];
     for (name, text) in ccprof_recorder::sources::FILES.iter().chain(&own) {
         let path = sources.join(name);
         fs_err::create_dir_all(path.parent().unwrap_or(&sources))?;
@@ -141,7 +158,7 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
         .args(recipe.host_linker.map(|linker| joined("-Clinker=", linker)));
 
     let mut recorder = for_target("__ccprof", "lib.rs");
-    recorder.arg("--cfg=ccprof");
+
     recorder.args(recipe.static_tls.then_some("--cfg=ccprof_static_tls"));
     recorder.args(recipe.latency.then_some("--cfg=ccprof_latency"));
 
@@ -156,7 +173,7 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
     std::thread::scope(|scope| {
         let macros = scope.spawn(|| compile(macros));
         compile(recorder)?;
-        compile_never_inlined(allocator, &folder.join("allocator.ll"))?;
+        compile_never_inlined(allocator, &folder.join("__ccprof_allocator.ll"))?;
         macros.join().expect("running a command does not panic")
     })
 }
@@ -166,7 +183,7 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
 /// entry points, and their symbols differ between compilers, so a first run finds their names.
 fn compile_never_inlined(rustc: impl Fn() -> Command, listing: &Path) -> Result<()> {
     let (mut first, mut second) = (rustc(), rustc());
-    first.arg(joined("--emit=llvm-ir=", listing));
+    first.arg("--emit=llvm-ir");
     compile(first)?;
     let listing = fs_err::read_to_string(listing)?;
     let definitions = listing.lines().filter_map(|line| {

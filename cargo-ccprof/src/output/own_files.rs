@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Files, PAGE_FILE, PROFILE_FILE};
 use crate::analysis::Metric;
@@ -20,27 +20,48 @@ fn names() -> impl Iterator<Item = String> {
         .chain(graphs)
 }
 
-fn is_own(path: &Path) -> Result<bool> {
-    if !path.is_file() {
-        return Ok(false);
-    }
-    let mut start = Vec::new();
-    fs_err::File::open(path)?
-        .take(1024)
-        .read_to_end(&mut start)?;
-    Ok(start.is_empty()
-        || profile::starts_a_file(&start)
-        || view::starts_a_file(&start)
-        || export::starts_a_file(&start))
+#[derive(PartialEq)]
+enum Content {
+    Profile,
+    /// A view or an export, which can be made again.
+    Derived,
+    Foreign,
 }
 
-fn check(path: &Path) -> Result<()> {
-    ensure!(
-        !path.exists() || is_own(path)?,
-        "{} exists and was not written by ccprof; move it, or choose another place with -o",
+impl Content {
+    fn of(start: &[u8]) -> Self {
+        if profile::starts_a_file(start) {
+            Self::Profile
+        } else if start.is_empty() || view::starts_a_file(start) || export::starts_a_file(start) {
+            Self::Derived
+        } else {
+            Self::Foreign
+        }
+    }
+
+    /// `None` if there is nothing at `path`.
+    fn at(path: &Path) -> Result<Option<Self>> {
+        if !path.is_file() {
+            return Ok(path.exists().then_some(Self::Foreign));
+        }
+        let mut start = Vec::new();
+        fs_err::File::open(path)?
+            .take(1024)
+            .read_to_end(&mut start)?;
+        Ok(Some(Self::of(&start)))
+    }
+}
+
+fn check(path: &Path, is_profile: bool) -> Result<()> {
+    let obstacle = match Content::at(path)? {
+        Some(Content::Foreign) => "exists and was not written by ccprof",
+        Some(Content::Profile) if !is_profile => "is a profile, which would be lost",
+        _ => return Ok(()),
+    };
+    bail!(
+        "{} {obstacle}; move it, or choose another place with -o",
         path.display()
-    );
-    Ok(())
+    )
 }
 
 /// Makes sure, before a long run, that its results will have somewhere to go.
@@ -48,7 +69,7 @@ pub fn check_folder(folder: &Path) -> Result<()> {
     fs_err::create_dir_all(folder)?;
     tempfile::tempfile_in(folder)
         .with_context(|| format!("cannot write in {}", folder.display()))?;
-    names().try_for_each(|name| check(&folder.join(name)))
+    names().try_for_each(|name| check(&folder.join(&name), name == PROFILE_FILE))
 }
 
 /// Leaves no file of an earlier run beside the new ones.
@@ -57,7 +78,7 @@ pub fn write_folder(folder: &Path, files: &Files) -> Result<()> {
         .iter()
         .try_for_each(|(name, content)| write(&folder.join(name), content))?;
     for name in names().filter(|name| files.iter().all(|(written, _)| written != name)) {
-        if is_own(&folder.join(&name))? {
+        if Content::at(&folder.join(&name))?.is_some_and(|content| content != Content::Foreign) {
             fs_err::remove_file(folder.join(name))?;
         }
     }
@@ -70,12 +91,18 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
     if path.exists() && !path.is_file() && !path.is_dir() {
         return Ok(fs_err::write(path, content)?);
     }
-    check(path)?;
+    check(path, profile::starts_a_file(content))?;
     let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.with_file_name("");
+    ensure!(
+        folder.is_dir(),
+        "cannot write {}: there is no such folder",
+        path.display()
+    );
     let replace = || {
         let mut file = tempfile::Builder::new()
             .permissions(PermissionsExt::from_mode(0o666))
-            .tempfile_in(path.with_file_name(""))?;
+            .tempfile_in(&folder)?;
         file.write_all(content)?;
         file.persist(&path)
             .map(drop)

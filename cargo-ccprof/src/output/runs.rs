@@ -17,7 +17,7 @@ pub fn latest(own_dir: &Path) -> PathBuf {
 
 pub struct RunFolder {
     pub path: PathBuf,
-    /// The link, which another run may have taken since.
+
     latest: PathBuf,
     /// Keeps other runs from clearing this one away while it goes on.
     _lock: File,
@@ -33,7 +33,7 @@ impl RunFolder {
             latest.display()
         );
         fs_err::create_dir_all(&runs)?;
-        let earlier = numbered_folders(&runs)?;
+        let mut earlier = numbered_folders(&runs)?;
         let mut number = earlier.last().map_or(1, |(number, _)| number + 1);
         while let Err(error) = fs_err::create_dir(runs.join(number.to_string())) {
             ensure!(error.kind() == std::io::ErrorKind::AlreadyExists, error);
@@ -44,27 +44,37 @@ impl RunFolder {
         // Some network file systems have no locks.
         _ = lock.lock();
         fs_err::create_dir(path.join(RECORDINGS))?;
-        fs_err::os::unix::fs::symlink(format!("runs/{number}"), path.join("link"))?;
-        fs_err::rename(path.join("link"), &latest)?;
+        // A long run is as new as its end.
+        earlier.sort_by_cached_key(|(_, folder)| {
+            fs::metadata(folder)
+                .and_then(|folder| folder.modified())
+                .ok()
+        });
         for (_, old) in earlier.iter().rev().skip(KEPT_RUNS - 1) {
             // It may hold files of the user's, or be in use.
             _ = clear_away(old);
         }
-        Ok(Self {
+        let folder = Self {
             path,
             latest,
             _lock: lock,
-        })
+        };
+        folder.become_latest()?;
+        Ok(folder)
+    }
+
+    pub fn become_latest(&self) -> Result<&Path> {
+        let link = self.path.join("link");
+        fs_err::os::unix::fs::symlink(
+            Path::new("runs").join(self.path.file_name().unwrap_or_default()),
+            &link,
+        )?;
+        fs_err::rename(link, &self.latest)?;
+        Ok(&self.latest)
     }
 
     pub fn recordings(&self) -> PathBuf {
         self.path.join(RECORDINGS)
-    }
-
-    /// The shortest path to the folder that is right for now.
-    pub fn shown_path(&self) -> &Path {
-        let is_latest = fs::canonicalize(&self.latest).ok() == fs::canonicalize(&self.path).ok();
-        if is_latest { &self.latest } else { &self.path }
     }
 
     /// Whether a process that the program left behind is still recording.

@@ -13,7 +13,7 @@ use super::config::{self, Config};
 use super::launch::{self, Launch};
 use super::{BuildSelection, CargoOptions, Modes};
 use crate::instrument::support::{Recipe, Support};
-use crate::instrument::{Settings, self_test};
+use crate::instrument::{Settings, fingerprint, self_test};
 
 /// Cargo failed, and has said why.
 #[derive(Debug)]
@@ -52,14 +52,24 @@ impl<'a> Build<'a> {
             static_tls: is_x86_64 && !config.makes_shared_library,
             latency: modes.latency,
         };
+        let host_rustflags = if config.has_explicit_target {
+            Vec::new()
+        } else {
+            config.rustflags.clone()
+        };
+        // `--latency` changes every crate, so it has a build of its own to come back to. Cargo
+        // cannot see the flags that the wrapper adds for the host, so those have one too.
+        let mut build_name = String::from(if modes.latency {
+            "build-latency"
+        } else {
+            "build"
+        });
+        if !host_rustflags.is_empty() {
+            build_name += &format!("-{}", fingerprint(&host_rustflags));
+        }
         let settings = Settings {
-            target: config.target.clone(),
-            // `--latency` changes every crate, so it has a build of its own to come back to.
-            build_dir: config.own_dir.join(if modes.latency {
-                "build-latency"
-            } else {
-                "build"
-            }),
+            host_rustflags,
+            build_dir: config.own_dir.join(build_name),
             support: Support::build(&recipe, &config.own_dir.join("runtime"))?,
             tool: env::current_exe()?,
             wall: modes.wall,

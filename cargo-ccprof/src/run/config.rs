@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use cargo_metadata::cargo_platform::{Cfg, Platform};
+use cargo_metadata::cargo_platform::Cfg;
 use cargo_metadata::{CrateType, Metadata, MetadataCommand};
-use toml::{Table, Value};
+use toml::Value;
 
+use super::overrides::Overrides;
 use super::{CargoOptions, Failed};
 
 pub struct Config {
@@ -20,6 +21,8 @@ pub struct Config {
     pub rustc: PathBuf,
     pub rustc_version: String,
     pub target: String,
+    /// Whether the user named it.
+    pub has_explicit_target: bool,
     /// What `rustc --print cfg` says of the target.
     cfgs: Vec<Cfg>,
     pub rustflags: Vec<String>,
@@ -89,25 +92,30 @@ impl Config {
             ),
         };
 
-        let rustflags = files
+        let mut rustflags = files
             .rustflags(target)?
             .map(|flags| flags.flags)
             .unwrap_or_default();
-        let print_cfg = ["--print=cfg", "--target", target]
-            .into_iter()
-            .chain(rustflags.iter().map(String::as_str));
-        let cfgs: Vec<Cfg> = ask(&rustc, print_cfg)?
-            .lines()
-            .filter_map(|line| line.parse().ok())
-            .collect();
-        let runner = match overrides.runner(target, &cfgs) {
+        let mut cfgs = print_cfg(&rustc, target, &rustflags)?;
+        let added = overrides
+            .for_target("rustflags", target, &cfgs)
+            .or_else(|| overrides.words(&["build", "rustflags"]));
+        // The variables beat even the command line.
+        if let Some(added) = added.filter(|_| {
+            ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS"]
+                .iter()
+                .all(|name| env::var_os(name).is_none())
+        }) {
+            rustflags.extend(added);
+            cfgs = print_cfg(&rustc, target, &rustflags)?;
+        }
+        let runner = match overrides.for_target("runner", target, &cfgs) {
             Some(words) => words.into_iter().map(OsString::from).collect(),
             None => files
                 .runner(target)?
                 .map(|runner| [vec![runner.path.into()], runner.args].concat())
                 .unwrap_or_default(),
         };
-        // The variable beats even the command line.
         let wrapper = overrides
             .get(&["build", "rustc-wrapper"])
             .and_then(Value::as_str)
@@ -132,6 +140,7 @@ impl Config {
             runner_argument: overrides.get(&["target", target, "runner"]).cloned(),
             host_linker: files.linker(host)?,
             target: target.to_owned(),
+            has_explicit_target: !targets.is_empty(),
             wrapper: wrapper.filter(|path| !path.as_os_str().is_empty()),
             rustc,
             rustc_version,
@@ -144,6 +153,16 @@ impl Config {
     pub fn target_has(&self, key: &str, value: &str) -> bool {
         self.cfgs.iter().any(|cfg| matches!(cfg, Cfg::KeyPair(found, text) if found.as_str() == key && text == value))
     }
+}
+
+fn print_cfg(rustc: &Path, target: &str, rustflags: &[String]) -> Result<Vec<Cfg>> {
+    let arguments = ["--print=cfg", "--target", target]
+        .into_iter()
+        .chain(rustflags.iter().map(String::as_str));
+    Ok(ask(rustc, arguments)?
+        .lines()
+        .filter_map(|line| line.parse().ok())
+        .collect())
 }
 
 fn ask<'a>(rustc: &Path, arguments: impl IntoIterator<Item = &'a str>) -> Result<String> {
@@ -165,52 +184,4 @@ fn from_working_directory(program: &str) -> PathBuf {
         .ok()
         .filter(|_| program.contains('/'))
         .unwrap_or_else(|| program.into())
-}
-
-/// The values of `--config`, which the library that reads cargo's files does not take.
-struct Overrides(Vec<Table>);
-
-impl Overrides {
-    fn parse(arguments: &[String]) -> Result<Self> {
-        let parse = |argument: &String| {
-            let text = std::fs::read_to_string(argument).unwrap_or_else(|_| argument.clone());
-            text.parse().with_context(|| {
-                format!("--config {argument} is neither a TOML file nor a TOML setting")
-            })
-        };
-        arguments
-            .iter()
-            .rev()
-            .map(parse)
-            .collect::<Result<_>>()
-            .map(Self)
-    }
-
-    fn get(&self, keys: &[&str]) -> Option<&Value> {
-        self.0.iter().find_map(|table| {
-            keys[1..]
-                .iter()
-                .try_fold(table.get(keys[0])?, |value, key| value.get(key))
-        })
-    }
-
-    fn words(&self, keys: &[&str]) -> Option<Vec<String>> {
-        match self.get(keys)? {
-            Value::String(text) => Some(text.split_whitespace().map(str::to_owned).collect()),
-            list => list.clone().try_into().ok(),
-        }
-    }
-
-    fn runner(&self, target: &str, cfgs: &[Cfg]) -> Option<Vec<String>> {
-        let platforms = self
-            .0
-            .iter()
-            .filter_map(|table| table.get("target")?.as_table())
-            .flat_map(Table::keys);
-        let mut matching = platforms.filter(|key| {
-            key.parse::<Platform>()
-                .is_ok_and(|platform| platform.matches(target, cfgs))
-        });
-        matching.find_map(|key| self.words(&["target", key, "runner"]))
-    }
 }

@@ -4,6 +4,7 @@ mod build;
 mod config;
 pub mod launch;
 mod options;
+mod overrides;
 pub mod program;
 pub mod signals;
 

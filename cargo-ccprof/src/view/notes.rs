@@ -17,6 +17,7 @@ pub fn all(subject: &Subject) -> Vec<String> {
     if tree.profile.run.wall {
         notes.extend(doubt(tree, Metric::Wall));
     }
+    notes.extend(own_share(subject));
     notes.extend(distortion(subject));
     notes
 }
@@ -44,7 +45,8 @@ pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
         }
         Metric::Allocs | Metric::Bytes | Metric::Words if !run.allocations_seen => {
             "Allocations are unknown, because the program's global allocator was out of ccprof's \
-             reach. The metrics entries and cpu are not affected."
+             reach. Choose it with a plain #[global_allocator], in a crate that could be instrumented; \
+             a library that is both a cdylib and an rlib must choose one."
                 .into()
         }
         Metric::Allocs | Metric::Bytes | Metric::Words => {
@@ -75,9 +77,25 @@ fn doubt(tree: &CallTree, metric: Metric) -> Option<String> {
                  program more work, or sum many runs with `--repeat N`.",
                 units::heading(metric),
                 units::ticks(ticks),
-                analysis::margin(ticks / 2, ticks),
+                (0..=ticks)
+                    .map(|some| analysis::margin(some, ticks))
+                    .fold(0.0, f64::max),
             )
         })
+    })
+}
+
+/// Measured, so it covers what the cost of an entry does not, such as making new stacks.
+fn own_share(subject: &Subject) -> Option<String> {
+    const LEAST_TICKS: u64 = 5;
+
+    let ticks = analysis::tick_table(&subject.tree, &subject.centres).total;
+    let on_cpu = ticks.count() - ticks.blocked;
+    (ticks.profiler >= LEAST_TICKS && ticks.profiler >= on_cpu / 4).then(|| {
+        format!(
+            "The profiler's own code took {} of the CPU ticks, so a plain build is faster and spends its time differently. Fewer centres give a truer picture.",
+            units::share(ticks.profiler, on_cpu)
+        )
     })
 }
 

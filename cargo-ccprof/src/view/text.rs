@@ -17,6 +17,14 @@ pub fn shorten_path(path: &str, columns: usize) -> String {
     if path.width() <= columns {
         return path.into();
     }
+    // `<Type as Trait>::method` says most as `Type::method`.
+    if let Some((on_type, rest)) = path
+        .strip_prefix('<')
+        .and_then(|inner| inner.split_once(" as "))
+        && let Some((_, method)) = rest.split_once(">::")
+    {
+        return shorten_path(&format!("{on_type}::{method}"), columns);
+    }
     let room = fitting(path.chars().rev(), columns.saturating_sub(CUT.len()));
     let mut segment_starts = path
         .match_indices("::")
@@ -120,6 +128,13 @@ mod tests {
                 "num.."
             ]
         );
+    }
+
+    #[test]
+    fn a_trait_method_loses_its_trait_first() {
+        let shortened =
+            [24, 12].map(|columns| shorten_path("<app::Ast as app::Show>::show", columns));
+        assert_eq!(shortened, ["app::Ast::show", "..Ast::show"]);
     }
 
     #[test]

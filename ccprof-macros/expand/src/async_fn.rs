@@ -4,12 +4,12 @@
 //! async fn f(self, a: A, (b, _): B) -> T { BODY }
 //!
 //! async fn f(self, a: A, argument1: B) -> T {
-//!     let arguments = Arguments::hand_over((a, argument1));
+//!     let arguments = Arguments::hand_over((self, a, argument1));
 //!     call_async(centre!(…), async move {
 //!         let values = arguments.take();
-//!         let _ = &self;
-//!         let a = values.0;
-//!         let mut argument1 = values.1;
+//!         let renamed_self = values.0;
+//!         let a = values.1;
+//!         let mut argument1 = values.2;
 //!         let (b, _) = argument1;
 //!         match () { () => { BODY } }
 //!     }).await
@@ -37,13 +37,14 @@ pub fn wrap(
     body: &mut Block,
     centre: &TokenStream,
 ) {
+    type_returned_closures(&signature.output, body);
+    let mut block = body.to_token_stream();
     let Transfer { hand_over, take } = if attributes.iter().any(is_tracing) {
         Transfer::default()
     } else {
-        parameters::transfer(signature)
+        parameters::transfer(signature, &mut block)
     };
     let (declare_output, pin_output) = output_hint(&signature.output);
-    type_returned_closures(&signature.output, body);
     let wrapped = quote! {
         #declare_output
         #pin_output
@@ -51,7 +52,7 @@ pub fn wrap(
         ::__ccprof::call_async(#centre, async move {
             #take
             #pin_output
-            match () { () => #body }
+            match () { () => #block }
         }).await
     };
     // The function keeps the user's braces: rustc reports no dead code in a macro's.

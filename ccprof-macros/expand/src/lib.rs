@@ -1,9 +1,9 @@
 //! Decides whether and how code is wrapped in a cost centre.
 //!
-//! Every transform edits a `syn` tree in place and only adds to it: the statements and expressions
-//! of a body keep their spans and their order. A macro prints the tree as tokens; a source rewriter
-//! can print each token on the line that its span names, and so keep line numbers. Added names start
-//! with `__ccprof`, so they need no hygiene either.
+//! Every transform edits a `syn` tree in place and, but for renaming `self`, only adds to it:
+//! the statements and expressions of a body keep their spans and their order. A macro prints the
+//! tree as tokens; a source rewriter can print each token on the line that its span names, and so
+//! keep line numbers. Added names start with `__ccprof`, so they need no hygiene either.
 //!
 //! | module | job |
 //! |---|---|
@@ -12,7 +12,7 @@
 //! | `items` | walks an item and picks what to wrap |
 //! | `imports` | excuses the imports of annotations that the walk removed |
 //! | `function` | whether a function can be wrapped, and which transform suits it |
-//! | `async_fn`, `parameters` | the transform of an `async fn` |
+//! | `async_fn`, `parameters`, `receiver` | the transform of an `async fn` |
 //! | `returned_future`, `exits` | the transform of a function that returns a future |
 //! | `lazy` | initialisers of lazy statics |
 //! | `scc`, `suspension` | `scc!`, and finding an `.await` in it |
@@ -33,6 +33,7 @@ mod imports;
 mod items;
 mod lazy;
 mod parameters;
+mod receiver;
 mod returned_future;
 mod scc;
 mod suspension;

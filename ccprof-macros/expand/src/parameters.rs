@@ -8,6 +8,7 @@ use quote::{ToTokens, quote};
 use syn::{Attribute, FnArg, Index, Meta, Pat, PatType, Receiver, ReceiverKind, Signature};
 
 use crate::guard::variable;
+use crate::receiver;
 use crate::syntax::mentions;
 
 /// Statements for both ends of the move. No code of the user's may run between them.
@@ -18,14 +19,25 @@ pub struct Transfer {
 }
 
 /// Leaves a plain name for each parameter in `signature`; its pattern goes to the block.
-pub fn transfer(signature: &mut Signature) -> Transfer {
+pub fn transfer(signature: &mut Signature, body: &mut TokenStream) -> Transfer {
     let (arguments, values) = (variable("arguments"), variable("values"));
     let mut names = Vec::new();
     let mut stand_ins = TokenStream::new();
     let mut bindings = TokenStream::new();
     for input in &mut signature.inputs {
         match input {
-            FnArg::Receiver(receiver) => bindings.extend(capture(receiver)),
+            FnArg::Receiver(receiver) => {
+                let name = variable("self");
+                match receiver::renamed(body.clone(), &name).filter(|_| receiver.attrs.is_empty()) {
+                    Some(renamed) => {
+                        let mutability = receiver.mutability.take();
+                        bindings.extend(quote!(let #mutability #name = #values.0;));
+                        names.push(Ident::new("self", receiver.self_token.span));
+                        *body = renamed;
+                    }
+                    None => bindings.extend(capture(receiver)),
+                }
+            }
             FnArg::Typed(parameter) => {
                 let index = Index::from(names.len());
                 let (name, binding) = rebind(parameter, names.len(), quote!(#values.#index));
@@ -58,8 +70,7 @@ pub fn transfer(signature: &mut Signature) -> Transfer {
     }
 }
 
-/// Makes the block own all of `self`, even if the body uses one field or none. `self` cannot be
-/// bound again, and renaming it would miss its uses in format strings.
+/// Makes the block own all of `self`, even if the body uses one field or none.
 fn capture(receiver: &Receiver) -> TokenStream {
     if matches!(receiver.kind, ReceiverKind::Reference(..)) {
         return TokenStream::new();

@@ -28,5 +28,5 @@ mod sys;
 
 pub use format::Stack;
 pub use hooks::*;
-pub use lifecycle::{Settings, start};
+pub use lifecycle::{Settings, stand_ins, start};
 pub use record::Centre;

@@ -46,6 +46,21 @@ impl Binary {
 
     /// Innermost first; empty if nothing is known.
     pub fn lines(&self, address: u64) -> Vec<Line> {
+        let mut lines = self.lines_at(address);
+        // Code that the optimiser merged has no line; that of its function is better than none.
+        if let Some(holder) = lines
+            .last_mut()
+            .filter(|holder| holder.line.is_none_or(|line| line == 0))
+            && let Some(start) = self
+                .function(address)
+                .and_then(|(addresses, _)| self.lines_at(addresses.start).pop())
+        {
+            (holder.file, holder.line) = (start.file, start.line);
+        }
+        lines
+    }
+
+    fn lines_at(&self, address: u64) -> Vec<Line> {
         let mut lines = Vec::new();
         if let Ok(mut frames) = self.debug_info.find_frames(address) {
             while let Ok(Some(frame)) = frames.next() {
@@ -73,15 +88,18 @@ impl Binary {
         lines
     }
 
-    /// Only a symbol that covers the address: in a stripped library the nearest is another function's.
     fn symbol(&self, address: u64) -> Option<String> {
+        Some(addr2line::demangle_auto(self.function(address)?.1.as_str().into(), None).into_owned())
+    }
+
+    /// Only one that covers the address: in a stripped library the nearest is another function.
+    fn function(&self, address: u64) -> Option<&(Range<u64>, String)> {
         let after = self
             .functions
             .partition_point(|(addresses, _)| addresses.start <= address);
-        let (_, name) = self.functions[..after]
+        self.functions[..after]
             .last()
-            .filter(|(addresses, _)| addresses.contains(&address))?;
-        Some(addr2line::demangle_auto(name.into(), None).into_owned())
+            .filter(|(addresses, _)| addresses.contains(&address))
     }
 }
 

@@ -9,8 +9,8 @@ use super::symbols::Place;
 use crate::instrument::support::RECORDER_SOURCES;
 use crate::profile::{Category, FrameKind, Line, Source};
 
-/// `frame` is the innermost of the stack that was current.
-pub fn of(activity: u32, frame: &Frame, place: Option<&Place>) -> Category {
+/// `frame` is the innermost of the stack that was current, and `frames` are all of the process.
+pub fn of(activity: u32, frame: &Frame, frames: &[Frame], place: Option<&Place>) -> Category {
     let lines = place.map_or(&[][..], |place| &place.location.inlined);
     match activity {
         activity::PROFILER => Category::Profiler,
@@ -25,9 +25,12 @@ pub fn of(activity: u32, frame: &Frame, place: Option<&Place>) -> Category {
             Category::Allocator
         }
         _ if frame.kind != FrameKind::Centre || lines.is_empty() => Category::Unknown,
-        _ if lines
-            .iter()
-            .any(|line| frame.sources.iter().any(|source| is_within(line, source))) =>
+        _ if lines.iter().any(|line| frame.holds(line)) => Category::Own,
+        // The few instructions before another centre is entered and after it is left.
+        _ if lines.last().is_some_and(|holder| {
+            !holder.function.contains("{{closure}}")
+                && frames.iter().any(|other| other.holds(holder))
+        }) =>
         {
             Category::Own
         }
@@ -51,12 +54,16 @@ fn is_in_recorder(lines: &[Line]) -> bool {
 }
 
 fn is_within(line: &Line, source: &Source) -> bool {
-    let is_same_file = line
-        .file
-        .as_ref()
-        .is_some_and(|file| Path::new(file).ends_with(&source.file));
-    is_same_file
+    line.line
+        .is_some_and(|number| (source.first_line..=source.last_line).contains(&number))
         && line
-            .line
-            .is_some_and(|number| (source.first_line..=source.last_line).contains(&number))
+            .file
+            .as_ref()
+            .is_some_and(|file| Path::new(file).ends_with(&source.file))
+}
+
+impl Frame {
+    fn holds(&self, line: &Line) -> bool {
+        self.sources.iter().any(|source| is_within(line, source))
+    }
 }

@@ -21,6 +21,7 @@ pub struct Process {
     pub tick_ns: u64,
     pub allocations_seen: bool,
     pub wall: bool,
+    is_forked: bool,
     pub notes: Vec<String>,
     pub modules: Vec<Module>,
     pub frames: Vec<Frame>,
@@ -69,6 +70,7 @@ impl Process {
             tick_ns: header.tick_ns,
             allocations_seen: header.has(Flag::AllocatorCounted),
             wall: header.has(Flag::Wall),
+            is_forked: header.has(Flag::Forked),
             notes: losses(header),
             ..Self::default()
         };
@@ -307,6 +309,11 @@ impl Process {
             "a counter belongs to no stack or thread"
         );
         Ok(self.costs.entry((stack, thread)).or_default())
+    }
+
+    /// Whether it is a fork that did nothing, as on the way to `exec`.
+    pub fn is_idle_fork(&self) -> bool {
+        self.is_forked && self.costs.values().all(Costs::is_zero)
     }
 
     pub fn into_flat_ticks(mut self) -> Self {

@@ -100,6 +100,7 @@ impl Sum {
     }
 
     pub fn add(&mut self, process: Process) {
+        let is_idle_fork = process.is_idle_fork();
         let frames: Vec<FrameId> = process
             .frames
             .iter()
@@ -134,7 +135,7 @@ impl Sum {
         for sample in &process.samples {
             let place = self.symbols.locate(&process.modules, sample.address);
             let frame = &process.frames[process.stacks[sample.stack as usize].frame as usize];
-            let category = category::of(sample.activity, frame, place.as_ref());
+            let category = category::of(sample.activity, frame, &process.frames, place.as_ref());
             let location = place.map(
                 |Place {
                      location: mut found,
@@ -180,7 +181,7 @@ impl Sum {
         }
 
         let run = &mut self.profile.run;
-        run.processes += 1;
+        run.processes += u32::from(!is_idle_fork);
         run.allocations_seen &= process.allocations_seen;
         run.wall |= process.wall;
         if process.started_ns < self.first_start_ns {

@@ -20,6 +20,8 @@ function g_to_func(box) {
 function shorten_path(path, columns) {
     if (path.length <= columns) return path;
     if (columns < 4) return "";
+    const method = /^<(.*?) as .*?>(::.*)$/.exec(path);
+    if (method) return shorten_path(method[1] + method[2], columns);
     const separator = path.indexOf("::", path.length - columns);
     if (separator >= 0) return ".." + path.slice(separator + 2);
     const name = path.split("::").pop() ?? path;

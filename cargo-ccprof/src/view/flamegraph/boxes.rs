@@ -21,13 +21,11 @@ pub struct FlameBox<'p> {
 /// Parents come before their children. Beyond `most_stacks`, the narrowest are summed.
 pub fn lay_out<'p>(subject: &Subject<'p>, metric: Metric, most_stacks: usize) -> Vec<FlameBox<'p>> {
     let tree = &subject.tree;
-    let has_width = |stack: &StackId| metric.of(tree.inherited(*stack)) > 0;
-    let stacks = tree
+    let widths = tree
         .profile
         .stack_ids()
-        .filter(has_width)
-        .count()
-        .min(most_stacks);
+        .map(|stack| metric.of(tree.inherited(stack)));
+    let stacks = how_many_to_draw(widths.filter(|&width| width > 0).collect(), most_stacks);
 
     let palette = Palette::new(tree.profile);
     let mut boxes = Vec::new();
@@ -56,6 +54,23 @@ pub fn lay_out<'p>(subject: &Subject<'p>, metric: Metric, most_stacks: usize) ->
         boxes.push(flame_box);
     }
     boxes
+}
+
+/// Stacks of one width are all drawn or all summed, or equal branches would look different. The
+/// widest are drawn in any case.
+fn how_many_to_draw(mut widths: Vec<u64>, most: usize) -> usize {
+    if widths.len() <= most {
+        return widths.len();
+    }
+    let (wider, &mut first_left_out, _) = widths.select_nth_unstable_by(most, |a, b| b.cmp(a));
+    match wider
+        .iter()
+        .filter(|&&width| width > first_left_out)
+        .count()
+    {
+        0 => most,
+        count => count,
+    }
 }
 
 fn stack_box<'p>(

@@ -130,10 +130,10 @@ fn awkward_names_each_get_one_box() {
 }
 
 #[test]
-fn stacks_beyond_the_limit_are_summed_into_a_box() {
+fn stacks_that_tie_at_the_limit_are_all_summed_into_a_box() {
     let boxes = draw(&fixtures::uniform_tree(7_000, 7_000), Metric::Entries);
     assert_eq!(boxes[1..].iter().map(|b| b.width).sum::<u64>(), 7_000);
-    assert_eq!(named(&boxes, "[smaller stacks]").width, 1_001);
+    assert_eq!(named(&boxes, "[smaller stacks]").width, 7_000);
 }
 
 #[test]

@@ -12,7 +12,42 @@ macro_rules! start_before_main {
             #[used]
             #[unsafe(link_section = ".init_array.00101")]
             static START: extern "C" fn() = start;
+
+            mod stand_ins {
+                #[cfg(target_feature = "crt-static")]
+                $crate::stand_in!("__wrap_pthread_create", pthread_create);
+                #[cfg(not(target_feature = "crt-static"))]
+                $crate::stand_in!("pthread_create", pthread_create);
+                $crate::stand_in!("pthread_sigmask", pthread_sigmask);
+                $crate::stand_in!("sigprocmask", sigprocmask);
+            }
         };
+    };
+}
+
+/// Defines a symbol of the C library as a jump to one of [`stand_ins`](crate::stand_ins).
+///
+/// It is in assembly because link-time optimisation would make a Rust function private to the
+/// program, and a `cdylib` would export it. It is weak, and guarded, because a library that is
+/// also an rlib brings it a second time.
+#[macro_export]
+macro_rules! stand_in {
+    ($symbol:literal, $function:ident) => {
+        $crate::global_asm!(
+            $crate::concat!(".ifndef ", $symbol),
+            ".pushsection .text.__ccprof_stand_ins, \"ax\"",
+            $crate::concat!(".weak ", $symbol),
+            $crate::concat!(".type ", $symbol, ", %function"),
+            ".balign 4",
+            $crate::concat!($symbol, ":"),
+            #[cfg(target_arch = "x86_64")]
+            "jmp {function}",
+            #[cfg(target_arch = "aarch64")]
+            "b {function}",
+            ".popsection",
+            ".endif",
+            function = sym $crate::stand_ins::$function,
+        );
     };
 }
 

@@ -26,6 +26,7 @@ pub use core::prelude::v1::global_allocator as builtin_global_allocator;
 #[doc(hidden)]
 pub use core::{
     any::type_name_of_val,
+    arch::global_asm,
     concat, module_path,
     option::Option::{None, Some},
     primitive::str as Str,

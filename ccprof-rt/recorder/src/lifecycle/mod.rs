@@ -5,8 +5,7 @@
 
 mod fork;
 pub mod local;
-#[cfg(ccprof)]
-mod spawn;
+pub mod stand_ins;
 mod thread;
 mod ticks;
 mod wall;

@@ -86,8 +86,10 @@ fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Option<(&'a str
     for (at, c) in text.char_indices() {
         let (before, rest) = text.split_at(at);
         let is_arrow = c == '>' && before.ends_with('-');
+        // A `char` as a generic argument.
+        let is_quoted = before.ends_with('\'') && rest[c.len_utf8()..].starts_with('\'');
         match (c, rest.strip_prefix(separator)) {
-            _ if is_arrow => {}
+            _ if is_arrow || is_quoted => {}
             (_, Some(after)) if depth == 0 => return Some((before, after)),
             ('<', _) => depth += 1,
             ('>', _) => depth -= 1,
@@ -120,6 +122,7 @@ mod tests {
                 "<u8 as app::Shape>::area",
             ),
             ("app::_::helper", "app::helper"),
+            ("app::Char<'<', '_>::get", "app::Char::get"),
             (
                 "app::m::<impl dyn app::Shape>::name",
                 "<dyn app::Shape>::name",

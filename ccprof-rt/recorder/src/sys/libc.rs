@@ -31,6 +31,7 @@ pub const SYS_CLOSE_RANGE: c_long = 436;
 
 #[cfg(target_arch = "x86_64")]
 mod arch {
+    pub const SYS_RT_SIGPROCMASK: i64 = 14;
     pub const SYS_GETTID: i64 = 186;
     pub const SYS_TIMER_CREATE: i64 = 222;
     pub const SYS_TIMER_SETTIME: i64 = 223;
@@ -41,6 +42,7 @@ mod arch {
 
 #[cfg(target_arch = "aarch64")]
 mod arch {
+    pub const SYS_RT_SIGPROCMASK: i64 = 135;
     pub const SYS_GETTID: i64 = 178;
     pub const SYS_TIMER_CREATE: i64 = 107;
     pub const SYS_TIMER_SETTIME: i64 = 110;
@@ -58,13 +60,11 @@ pub struct Timespec {
     pub nanoseconds: i64,
 }
 
-pub type SignalSet = [u64; 16];
-
 #[derive(Default)]
 #[repr(C)]
 pub struct SigAction {
     pub handler: usize,
-    pub mask: SignalSet,
+    pub mask: [u64; 16],
     pub flags: c_int,
     pub restorer: usize,
 }
@@ -114,6 +114,7 @@ unsafe extern "C" {
     pub static environ: *const *const c_char;
 
     pub safe fn __errno_location() -> *mut c_int;
+    pub safe fn __libc_current_sigrtmin() -> c_int;
     pub safe fn abort() -> !;
     pub safe fn atexit(hook: Hook) -> c_int;
     pub safe fn getpid() -> c_int;
@@ -157,7 +158,7 @@ unsafe extern "C" {
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn pthread_key_create(key: *mut c_uint, destructor: extern "C" fn(*mut c_void)) -> c_int;
     pub fn pthread_setspecific(key: c_uint, value: *const c_void) -> c_int;
-    pub fn pthread_sigmask(how: c_int, set: *const SignalSet, old: *mut SignalSet) -> c_int;
+
     pub fn read(file: c_int, buffer: *mut u8, len: usize) -> isize;
     pub fn readlink(path: *const c_char, buffer: *mut u8, len: usize) -> isize;
     pub fn secure_getenv(name: *const c_char) -> *const c_char;

@@ -6,6 +6,7 @@ pub mod clock;
 pub mod file;
 mod libc;
 pub mod lock;
+pub mod mask;
 pub mod memory;
 pub mod process;
 pub mod thread;

@@ -4,7 +4,7 @@ use core::ffi::{CStr, c_int, c_void};
 use core::fmt::Write;
 use core::ptr::{dangling, null, null_mut};
 
-use super::{Text, file, libc};
+use super::{Text, file, libc, mask};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct ThreadId(pub(super) i32);
@@ -104,14 +104,8 @@ pub fn real_create() -> Create {
 
 /// Starts a thread that takes none of the program's signals.
 pub fn spawn_unseen(routine: extern "C" fn(*mut c_void) -> *mut c_void) -> bool {
-    let mut mask = [0; 16];
-    // SAFETY: every pointer is to a live local, or null where that is allowed.
-    unsafe {
-        libc::pthread_sigmask(libc::SIG_SETMASK, &[u64::MAX; 16], &mut mask);
-        let started = real_create()(&mut 0, null(), routine, null_mut()) == 0;
-        libc::pthread_sigmask(libc::SIG_SETMASK, &mask, null_mut());
-        started
-    }
+    // SAFETY: the handle is a live temporary, and the attributes may be null.
+    mask::with_all_blocked(|| unsafe { real_create()(&mut 0, null(), routine, null_mut()) == 0 })
 }
 
 /// Names the calling thread, and gives it descriptors of its own so that the files that it opens

@@ -10,7 +10,7 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::clock::{Clock, timespec};
 use super::thread::ThreadId;
-use super::{KeptErrno, libc};
+use super::{KeptErrno, libc, mask};
 
 type Handler = unsafe extern "C" fn(c_int, *const libc::SigInfo, *const c_void);
 
@@ -82,8 +82,6 @@ impl Timer {
         };
         // CPU timers are checked at the kernel's tick, so any shorter period means every tick.
         let every_tick = [timespec(100_000); 2];
-        let mut ticks = [0; 16];
-        ticks[0] = 1 << (libc::SIGURG - 1);
         let mut timer = 0i32;
         // SAFETY: every pointer is to a live local of the kernel's layout, or null where allowed.
         unsafe {
@@ -103,9 +101,9 @@ impl Timer {
                 &every_tick,
                 null_mut::<c_void>(),
             );
-            // Libraries often start their threads with every signal blocked.
-            libc::pthread_sigmask(libc::SIG_UNBLOCK, &ticks, null_mut());
         }
+        // A thread may have been started with every signal blocked.
+        mask::unblock(mask::TICKS);
         NonZeroI32::new(timer.wrapping_add(1)).map(Self)
     }
 

@@ -1,5 +1,4 @@
-//! Stands in for `pthread_create`, so that every thread has ticks from its first instruction and
-//! starts under the stack that started it.
+//! Functions that take the place of the C library's in a profiled program.
 
 use core::ffi::{c_int, c_void};
 use core::ptr::NonNull;
@@ -7,37 +6,9 @@ use core::ptr::NonNull;
 use super::local::{current, local};
 use super::{attach, header, thread};
 use crate::format::Stack;
+pub use crate::sys::mask::{pthread_sigmask, sigprocmask};
 use crate::sys::memory::{stow, unstow};
 use crate::sys::thread::{Routine, real_create};
-
-#[cfg(target_feature = "crt-static")]
-macro_rules! symbol {
-    () => {
-        "__wrap_pthread_create"
-    };
-}
-#[cfg(not(target_feature = "crt-static"))]
-macro_rules! symbol {
-    () => {
-        "pthread_create"
-    };
-}
-
-// In assembly, because link-time optimisation would make a Rust function private to the program,
-// and a `cdylib` would export it.
-core::arch::global_asm!(
-    ".pushsection .text.__ccprof_create, \"ax\"",
-    concat!(".weak ", symbol!()),
-    concat!(".type ", symbol!(), ", %function"),
-    ".balign 4",
-    concat!(symbol!(), ":"),
-    #[cfg(target_arch = "x86_64")]
-    "jmp {create}",
-    #[cfg(target_arch = "aarch64")]
-    "b {create}",
-    ".popsection",
-    create = sym create,
-);
 
 #[repr(C)]
 struct Work {
@@ -50,7 +21,12 @@ struct Start {
     starter: Option<&'static Stack>,
 }
 
-unsafe extern "C" fn create(
+/// `pthread_create`, such that the thread has ticks from its first instruction and starts under
+/// the stack that started it.
+///
+/// # Safety
+/// As for `pthread_create`.
+pub unsafe extern "C" fn pthread_create(
     handle: *mut usize,
     attributes: *const c_void,
     routine: Routine,
@@ -77,7 +53,7 @@ unsafe extern "C" fn create(
 
 /// Has nothing to clean up, so `pthread_exit` and cancellation may unwind through it.
 unsafe extern "C" fn run(start: *mut c_void) -> *mut c_void {
-    // SAFETY: `create` passed a stowed `Start` that holds the program's routine and its argument.
+    // SAFETY: `pthread_create` passed a stowed `Start` that holds the program's routine and its argument.
     unsafe {
         let work = begin(NonNull::new_unchecked(start.cast()));
         (work.routine)(work.argument)

@@ -1,0 +1,240 @@
+//! The ways to run rustc on one crate: as it is, or from a shadow that links the runtime.
+
+use std::env;
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::Settings;
+use super::attempt::{Attempt, OWN_LINT, Release};
+use super::invocation::Invocation;
+use super::notes::Notes;
+use super::shadow::{Replacements, Shadow};
+use super::support::joined;
+
+/// Tells `#[cost_centre]` to expand.
+const INSTRUMENT_VARIABLE: &str = "CCPROF_INSTRUMENT";
+
+/// What becomes of a crate's annotations.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Centres {
+    Expand,
+    /// For a crate that denies a lint which only the expanded code raises.
+    ExpandWithoutLints,
+    Vanish,
+}
+
+pub struct Compilation<'a> {
+    pub settings: &'a Settings,
+    pub invocation: Invocation,
+    notes: Notes,
+}
+
+impl<'a> Compilation<'a> {
+    pub fn new(settings: &'a Settings, invocation: Invocation) -> Result<Self> {
+        let notes = Notes::of_dependencies(&invocation)?;
+        notes.pass_on(&invocation)?;
+        Ok(Self {
+            settings,
+            invocation,
+            notes,
+        })
+    }
+
+    /// Tells the report that this crate is not instrumented, and gives the sentence.
+    pub fn note_uninstrumented(&mut self, reason: &str, is_pool: bool) -> Result<String> {
+        let note = self
+            .notes
+            .add_uninstrumented(&self.invocation.crate_name, reason, is_pool);
+        self.notes.pass_on(&self.invocation)?;
+        Ok(note)
+    }
+
+    pub fn as_it_is(&self) -> Result<Attempt> {
+        self.run(self.rustc(self.invocation.root(), Vec::new())?, None)
+    }
+
+    /// Gives a program the default allocator unless the compiler objects: only it knows whether a
+    /// crate or a macro has chosen one, or whether `std` is welcome.
+    pub fn with_runtime(&self, replacements: Replacements, centres: Centres) -> Result<Attempt> {
+        // A library that is also an rlib must leave the choice to its users.
+        if self.invocation.is_linked() && !self.invocation.is_of_type(&["lib", "rlib", "dylib"]) {
+            let attempt = self.shadowed(replacements.clone(), centres, true)?;
+            let is_objection = |error: &String| {
+                error.contains("__ccprof_allocator") || error.contains("duplicate lang item")
+            };
+            if !attempt.can_be_retried() || !attempt.errors.iter().any(is_objection) {
+                return Ok(attempt);
+            }
+        }
+        self.shadowed(replacements, centres, false)
+    }
+
+    fn shadowed(
+        &self,
+        mut replacements: Replacements,
+        centres: Centres,
+        adds_allocator: bool,
+    ) -> Result<Attempt> {
+        let (root, support) = (self.invocation.root(), &self.settings.support);
+        let (root_name, source) = (
+            PathBuf::from(root.file_name().unwrap_or_default()),
+            fs_err::read_to_string(root)?,
+        );
+        replacements.insert(
+            root_name.clone(),
+            format!("{source}\n{}", self.added_line(&source, adds_allocator)),
+        );
+        let base = self
+            .settings
+            .build_dir
+            .join("shadow")
+            .join(self.invocation.unit());
+        let shadow = Shadow::new(
+            base,
+            self.invocation.source_folder(),
+            &highest_source_folder(),
+            &replacements,
+        )?;
+
+        let shown = self.invocation.remapped(root);
+        let shown_folder = shown.parent().unwrap_or(Path::new(""));
+        let mut added = [support.recorder_arguments(), support.macro_arguments()].concat();
+        added.push(
+            format!(
+                "--remap-path-prefix={}={}",
+                shadow.folder.display(),
+                shown_folder.display()
+            )
+            .into(),
+        );
+        added.push(format!("--force-warn={OWN_LINT}").into());
+        added.extend(
+            adds_allocator
+                .then(|| support.allocator_arguments())
+                .into_iter()
+                .flatten(),
+        );
+        added.extend((centres == Centres::ExpandWithoutLints).then(|| "--cap-lints=allow".into()));
+        if env::var_os("CARGO_PKG_NAME").is_some_and(|name| name == "ccprof-rt") {
+            added.push("--cfg=ccprof".into());
+        }
+        let mut rustc = self.rustc(&shadow.folder.join(root_name), added)?;
+        rustc.envs((centres != Centres::Vanish).then_some((INSTRUMENT_VARIABLE, "1")));
+        self.run(rustc, Some(&shadow))
+    }
+
+    fn added_line(&self, source: &str, adds_allocator: bool) -> String {
+        // `#[macro_use]` does not reach such a crate, and using it keeps it from being an unused import.
+        let has_no_prelude = source
+            .lines()
+            .any(|line| line.trim_start().starts_with("#![no_implicit_prelude]"));
+        let (import, path) = if has_no_prelude {
+            ("", "self::__ccprof_macros::")
+        } else {
+            ("#[macro_use] ", "")
+        };
+        let mut line = format!("{import}extern crate __ccprof_macros; {path}__ccprof_load!();");
+        if adds_allocator {
+            _ = write!(line, " {path}__ccprof_load_allocator!();");
+        }
+        if self.invocation.is_linked() {
+            _ = write!(
+                line,
+                " {path}__ccprof_start!(wall: {}, thread_roots: {}, notes: &{:?}, workspace: {:?}, tool: b\"{}\\0\");",
+                self.settings.wall,
+                self.notes.has_unhooked_pool,
+                Vec::from_iter(&self.notes.sentences),
+                env::current_dir().unwrap_or_default().to_string_lossy(),
+                self.settings
+                    .tool
+                    .as_os_str()
+                    .as_encoded_bytes()
+                    .escape_ascii(),
+            );
+        }
+        line
+    }
+
+    fn rustc(&self, root: &Path, added: Vec<OsString>) -> Result<Command> {
+        let (invocation, support) = (&self.invocation, &self.settings.support);
+        let mut arguments = invocation.arguments_with_root(root);
+        arguments.extend(
+            added
+                .into_iter()
+                .chain(support.search_arguments())
+                .chain(support.link_arguments()),
+        );
+        // Ticks are named from the symbols and line tables. Less than this has no inlined function's path.
+        arguments.extend(["-Cstrip=none", "-Csplit-debuginfo=off"].map(OsString::from));
+        if !matches!(invocation.codegen("debuginfo"), Some("2" | "full")) {
+            arguments.push("-Cdebuginfo=1".into());
+        }
+        if invocation.is_of_type(&["cdylib"]) {
+            // The recorder's handlers stay in use after `dlclose`.
+            arguments.push("-Clink-arg=-Wl,-z,nodelete".into());
+        }
+        if invocation.is_of_type(&["dylib"]) {
+            arguments.extend(support.dylib_arguments());
+        }
+        if invocation.was_in_file {
+            let file = invocation.dep_info().with_extension("ccprof-arguments");
+            fs_err::write(&file, arguments.join("\n".as_ref()).as_encoded_bytes())?;
+            arguments = vec![joined("@", &file)];
+        }
+        Ok(self
+            .settings
+            .through_users_wrapper(&[invocation.program.clone(), arguments].concat()))
+    }
+
+    fn run(&self, rustc: Command, shadow: Option<&Shadow>) -> Result<Attempt> {
+        // A plain attempt may yet give way to an instrumented one, though it succeeds.
+        let attempt = Attempt::run(
+            rustc,
+            if shadow.is_some() {
+                Release::AtMetadata
+            } else {
+                Release::WhenReported
+            },
+        )?;
+        if attempt.status.success() {
+            self.mend_dep_info(shadow)?;
+        }
+        Ok(attempt)
+    }
+
+    /// Makes cargo watch the original sources, and the wrapper's settings.
+    fn mend_dep_info(&self, shadow: Option<&Shadow>) -> Result<()> {
+        let path = self.invocation.dep_info();
+        let mut text = fs_err::read_to_string(&path)?;
+        if let Some(shadow) = shadow {
+            let as_prefix =
+                |folder: &Path| folder.join("").display().to_string().replace(' ', "\\ ");
+            text = text.replace(
+                &as_prefix(&shadow.folder),
+                &as_prefix(self.invocation.source_folder()),
+            );
+        }
+        for (name, value) in self.settings.rebuild_triggers(self.invocation.is_linked()) {
+            writeln!(text, "# env-dep:{name}={value}")?;
+        }
+        Ok(fs_err::write(path, text)?)
+    }
+}
+
+/// A package from a registry has all its sources inside it, and thousands of neighbours.
+fn highest_source_folder() -> PathBuf {
+    let package =
+        env::var_os("CARGO_MANIFEST_DIR").and_then(|folder| std::fs::canonicalize(folder).ok());
+    let is_packaged = |folder: &PathBuf| {
+        [".cargo-ok", ".cargo-checksum.json"]
+            .iter()
+            .any(|mark| folder.join(mark).exists())
+    };
+    package
+        .filter(is_packaged)
+        .unwrap_or_else(|| PathBuf::from("/"))
+}

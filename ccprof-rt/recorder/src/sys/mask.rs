@@ -1,0 +1,72 @@
+//! Signal masks.
+//!
+//! A program that blocks every signal would lose its ticks, and if it then waits for any signal,
+//! it would be woken by one. So a mask that is all but full lets the ticks through.
+
+use core::ffi::c_int;
+use core::ptr::null_mut;
+
+use super::{KeptErrno, errno, libc};
+
+pub(super) const TICKS: u64 = 1 << (libc::SIGURG - 1);
+/// No program lists this many of the 31 ordinary signals because it wants each.
+const NEARLY_ALL: u32 = 20;
+
+/// The system call, on the 64 signals that there are. Gives -1 and sets `errno` if it fails.
+///
+/// # Safety
+/// `old` must be null or valid for writes.
+unsafe fn change(how: c_int, mask: Option<&u64>, old: *mut u64) -> c_int {
+    // SAFETY: the caller's promise, and the kernel's mask has 8 bytes.
+    unsafe { libc::syscall(libc::SYS_RT_SIGPROCMASK, i64::from(how), mask, old, 8usize) as c_int }
+}
+
+pub(super) fn unblock(signals: u64) {
+    // SAFETY: the pointer is null.
+    unsafe { change(libc::SIG_UNBLOCK, Some(&signals), null_mut()) };
+}
+
+/// Runs `work` with every signal blocked that a program can block.
+pub(super) fn with_all_blocked<R>(work: impl FnOnce() -> R) -> R {
+    let mut old = 0;
+    // SAFETY: `old` is a local.
+    unsafe { change(libc::SIG_SETMASK, Some(&!reserved()), &mut old) };
+    let result = work();
+    // SAFETY: the pointer is null.
+    unsafe { change(libc::SIG_SETMASK, Some(&old), null_mut()) };
+    result
+}
+
+/// The signals that the C library keeps for itself, and never lets a program block.
+fn reserved() -> u64 {
+    (32..libc::__libc_current_sigrtmin())
+        .map(|signal| 1 << (signal - 1))
+        .sum()
+}
+
+/// `sigprocmask`, sparing the ticks.
+///
+/// # Safety
+/// As for `sigprocmask`.
+pub unsafe extern "C" fn sigprocmask(how: c_int, mask: *const u64, old: *mut u64) -> c_int {
+    let spare = |&mask: &u64| {
+        let is_blanket = how != libc::SIG_UNBLOCK && (mask as u32).count_ones() >= NEARLY_ALL;
+        mask & !reserved() & !(if is_blanket { TICKS } else { 0 })
+    };
+    // SAFETY: the caller's promise.
+    unsafe { change(how, mask.as_ref().map(spare).as_ref(), old) }
+}
+
+/// `pthread_sigmask`, sparing the ticks.
+///
+/// # Safety
+/// As for `pthread_sigmask`.
+pub unsafe extern "C" fn pthread_sigmask(how: c_int, mask: *const u64, old: *mut u64) -> c_int {
+    let _errno = KeptErrno::keep();
+    // SAFETY: the caller's promise.
+    if unsafe { sigprocmask(how, mask, old) } == 0 {
+        0
+    } else {
+        errno()
+    }
+}
