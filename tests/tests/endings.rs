@@ -33,6 +33,17 @@ fn after_a_panic_an_exit_and_an_abort() {
     }
 }
 
+#[test]
+fn after_a_stack_overflow_which_names_the_recursive_centre() {
+    let profiled = Project::fixture("endings").profile_with(&["overflow"], |_| {});
+    assert_exact(&profiled.export);
+    assert!(
+        profiled.export.notes()[0].ends_with("#[cost_centre(skip)] on descend."),
+        "{}",
+        profiled.run.stderr
+    );
+}
+
 /// `cargo ccprof run` in a process group of its own, once its program has done its work.
 struct Running {
     driver: Child,

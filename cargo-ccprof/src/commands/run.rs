@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{Write, stderr};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
@@ -79,6 +80,7 @@ fn report(args: &Args, launch: &Launch, folder: &RunFolder, status: ExitStatus) 
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
     profile.run.ending = Some(program::describe_ending(status));
+    profile.run.notes.extend(overflow_hint(&profile, status));
     if is_still_recording {
         let later = format!("cargo ccprof report {}", folder.recordings().display());
         profile.run.notes.push(format!(
@@ -112,6 +114,19 @@ fn report(args: &Args, launch: &Launch, folder: &RunFolder, status: ExitStatus) 
         crate::print_error(&error);
     }
     Ok(())
+}
+
+/// A crash in deep recursion may be the centre's doing.
+fn overflow_hint(profile: &Profile, status: ExitStatus) -> Option<String> {
+    const DEEP: u64 = 10_000;
+
+    let deepest = profile.back_edges.iter().max_by_key(|edge| edge.count)?;
+    (deepest.count >= DEEP && matches!(status.signal(), Some(libc::SIGABRT | libc::SIGSEGV))).then(|| {
+        format!(
+            "If the stack overflowed: a centre keeps the optimiser from turning recursion into a loop. Put #[cost_centre(skip)] on {}.",
+            profile.leaf(deepest.to).name
+        )
+    })
 }
 
 fn whereabouts(folder: &Path, files: &Files) -> String {
