@@ -29,9 +29,11 @@ impl<T> InCurrentStack for T {}
 
 /// Made by [`InCurrentStack::in_current_stack`]. One word larger than `T` in a profiled build.
 #[must_use = "futures and iterators do nothing unless they are driven"]
+#[derive(Clone)]
 pub struct InStack<T>(Carrier<T>);
 
 #[cfg(not(ccprof))]
+#[derive(Clone)]
 struct Carrier<T>(T);
 
 #[cfg(not(ccprof))]

@@ -247,7 +247,7 @@ fn closures_thunks_and_lazy_statics_run_under_their_own_stacks() {
         1 asker
           2 work
         0 CAF
-          7 work
+          10 work
           1 table
             1 work
           1 macro table

@@ -94,13 +94,14 @@ fn measure_is_exact_when_profiled_and_none_when_plain() {
         "two Some([2, 2, 30, 5])",
         "outer Some([2, 2, 3, 2])",
         "recursion Some([2, 1, 16, 2])",
-        "handed over Some([1, 2, 48])",
+        "forced Some([1, 1])",
+        "handed over Some([2, 4, 106])",
     ];
     assert_eq!(Vec::from_iter(profiled.run.stdout.lines()), expected);
     // The profile is as it would be without measuring.
     assert_eq!(
         profiled.export.row("measures;job").counts(),
-        [6, 6, 10 + 20 + 1 + 2 + 40 + 1000]
+        [8, 8, 10 + 20 + 1 + 2 + (1 << 20) + 40 + 50 + 1000]
     );
     assert_eq!(profiled.export.row("measures;recurses").get("entries"), 2);
 

@@ -216,6 +216,16 @@ fn the_flat_profiler_counts_only_while_engaged() {
     );
     assert_within(20, profiled.export.row("between").get("cpu"), 100_000_000);
 
+    let table = project.profile(&["--quiet", "--wall", "flat"]).run.stderr;
+    let asleep = table.lines().find(|line| line.ends_with("asleep"));
+    let figures = Vec::from_iter(asleep.iter().flat_map(|line| line.split_whitespace()));
+    // All its ticks, and those that were blocked.
+    assert!(
+        figures.len() == 10
+            && figures[6].parse::<u64>().unwrap() * 10 >= figures[0].parse::<u64>().unwrap() * 9,
+        "{table}"
+    );
+
     let plain = project
         .cargo(&["run", "--release", "--quiet", "flat"])
         .succeed();
@@ -261,6 +271,23 @@ fn an_async_centre_shows_time_suspended_beside_time_polled() {
 }
 
 #[test]
+fn wall_time_is_whole_for_hundreds_of_threads() {
+    let profiled = profile(&["--wall", "crowd"]);
+    let naps = profiled.export.row("naps");
+    assert_within(5, naps.get("wall"), printed(&profiled, "naps"));
+    assert_within(10, naps.get("blocked"), naps.get("wall"));
+}
+
+#[test]
+fn a_future_that_is_always_ready_is_never_suspended() {
+    let export = profile(&["--wall", "never-suspends"]).export;
+    assert_eq!(
+        ["entries", "suspended"].map(|figure| export.row("timed::wall::ready").get(figure)),
+        [20_000_000, 0]
+    );
+}
+
+#[test]
 fn latency_percentiles_are_within_two_percent() {
     let profiled = profile(&["--latency", "latency"]);
     let of = |name: &str| {
@@ -280,9 +307,9 @@ fn latency_percentiles_are_within_two_percent() {
             printed(&profiled, figure),
         );
     }
-    assert_within(
-        2,
-        of("timed::latency::waits")["max"].as_u64().unwrap(),
-        printed(&profiled, "awaited"),
-    );
+    for name in ["waits", "returns", "cancelled"] {
+        let calls = of(&format!("timed::latency::{name}"));
+        assert_eq!(calls["count"], 1);
+        assert_within(2, calls["max"].as_u64().unwrap(), printed(&profiled, name));
+    }
 }

@@ -75,7 +75,13 @@ impl<'p> Tally<'p> {
 fn lines_to_blame(location: &Location) -> Vec<SourceLine<'_>> {
     let known = || {
         let lines = location.inlined.iter().filter_map(source_line);
-        lines.filter(|line| !is_system_library(line))
+        lines.filter(|line| {
+            !is_system_library(line)
+                && !line
+                    .function
+                    .trim_start_matches('<')
+                    .starts_with("__ccprof::")
+        })
     };
     let outside: Vec<SourceLine> = known().filter(|l| !is_standard_library(l.file)).collect();
     if outside.is_empty() {

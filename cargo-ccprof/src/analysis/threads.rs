@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::dearest_first;
-use crate::profile::{
-    BackEdge, Costs, FrameId, Latency, Profile, Record, Sample, Stack, StackId, ThreadId,
-};
+use crate::profile::{Costs, FrameId, Profile, Record, ThreadId};
 
 /// Each thread's name and records, in order of name.
 pub fn records_by_thread(profile: &Profile) -> Vec<(&str, Vec<&Record>)> {
@@ -58,81 +56,12 @@ pub fn threads(profile: &Profile) -> Vec<Thread<'_>> {
 
 /// The profile that one thread would have made alone, without the stacks that it never reached.
 pub fn only_thread(profile: &Profile, thread: ThreadId) -> Profile {
-    const ONLY: ThreadId = ThreadId(0);
-    let records = || profile.records.iter().filter(|r| r.thread == thread);
-    let back_edges = || profile.back_edges.iter().filter(|e| e.thread == thread);
-    let samples = || profile.samples.iter().filter(|s| s.thread == thread);
-    let latencies = profile.latencies.iter().filter(|l| l.thread == thread);
-
-    let reached = (records().map(|record| record.stack))
-        .chain(back_edges().map(|edge| edge.from))
-        .chain(samples().map(|sample| sample.stack));
-    let (stacks, new_ids) = stacks_leading_to(profile, reached);
-    let renumber = |stack: StackId| new_ids[stack.index()];
-
-    let mut run = profile.run.clone();
+    let mut part = profile.clone();
+    part.records.retain(|record| record.thread == thread);
+    part.back_edges.retain(|edge| edge.thread == thread);
+    part.samples.retain(|sample| sample.thread == thread);
+    part.latencies.retain(|latency| latency.thread == thread);
     // The clocks are known only for all threads together.
-    run.cpu_ns = records().map(|record| record.costs.cpu_ns).sum();
-    Profile {
-        run,
-        frames: profile.frames.clone(),
-        stacks,
-        threads: vec![profile.threads[thread.index()].clone()],
-        records: records()
-            .map(|&record| Record {
-                stack: renumber(record.stack),
-                thread: ONLY,
-                ..record
-            })
-            .collect(),
-        back_edges: back_edges()
-            .map(|&edge| BackEdge {
-                from: renumber(edge.from),
-                to: renumber(edge.to),
-                thread: ONLY,
-                ..edge
-            })
-            .collect(),
-        samples: samples()
-            .map(|&sample| Sample {
-                stack: renumber(sample.stack),
-                thread: ONLY,
-                ..sample
-            })
-            .collect(),
-        locations: profile.locations.clone(),
-        latencies: latencies
-            .map(|latency| Latency {
-                thread: ONLY,
-                ..latency.clone()
-            })
-            .collect(),
-    }
-}
-
-/// A table of the given stacks and their ancestors, and the id that each old stack has in it.
-fn stacks_leading_to(
-    profile: &Profile,
-    reached: impl Iterator<Item = StackId>,
-) -> (Vec<Stack>, Vec<StackId>) {
-    let mut kept = vec![false; profile.stacks.len()];
-    for stack in reached.chain([StackId::ROOT]) {
-        kept[stack.index()] = true;
-    }
-    for stack in profile.stack_ids().rev() {
-        if let Some(parent) = profile.parent(stack) {
-            kept[parent.index()] |= kept[stack.index()];
-        }
-    }
-
-    let mut stacks = Vec::new();
-    let mut new_ids = vec![StackId::ROOT; profile.stacks.len()];
-    for old in profile.stack_ids().filter(|stack| kept[stack.index()]) {
-        new_ids[old.index()] = StackId(stacks.len() as u32);
-        stacks.push(Stack {
-            parent: profile.parent(old).map(|parent| new_ids[parent.index()]),
-            frame: profile.stacks[old.index()].frame,
-        });
-    }
-    (stacks, new_ids)
+    part.run.cpu_ns = part.records.iter().map(|record| record.costs.cpu_ns).sum();
+    part.without_unused()
 }

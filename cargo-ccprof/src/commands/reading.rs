@@ -32,7 +32,10 @@ impl Selection {
 }
 
 fn only_thread(profile: &Profile, name: &str) -> Result<Profile> {
-    let Some(index) = profile.threads.iter().position(|thread| thread == name) else {
+    // The kernel keeps 15 bytes of a name.
+    let is_meant =
+        |thread: &String| thread == name || thread.len() == 15 && name.starts_with(thread);
+    let Some(index) = profile.threads.iter().position(is_meant) else {
         let mut names: Vec<String> = profile.threads.iter().map(|t| format!("{t:?}")).collect();
         names.sort();
         match names.is_empty() {

@@ -56,7 +56,7 @@ pub const POOLS: &[Pool] = &[
             Edit {
                 file: "job.rs",
                 place: Place::Inside("unsafe fn execute(self)"),
-                text: "let _ccprof = self.ccprof_stack.resume();",
+                text: "let _ccprof = self.ccprof_stack.resume_job();",
             },
             Edit {
                 file: "registry.rs",

@@ -11,6 +11,7 @@ mod lookup;
 mod model;
 mod payload;
 mod printable;
+mod prune;
 mod validate;
 
 pub use convert::Quoting;

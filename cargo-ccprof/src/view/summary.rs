@@ -7,17 +7,18 @@ use super::cost_table::{CostRow, cost_table};
 use super::document::{Block, Table, spaced};
 use super::text::{self, LINE_WIDTH};
 use super::{Subject, notes, units};
-use crate::analysis::Metric::{Allocs, Bytes, Cpu, Entries};
+use crate::analysis::Metric::{Allocs, Bytes, Cpu, Entries, Wall};
 use crate::analysis::{self, CallTree};
 use crate::profile::printable;
 
 const ROWS: usize = 10;
 
-const FIGURES: [Figure; 7] = [
+const FIGURES: [Figure; 8] = [
     Amount(Cpu),
     Share(Cpu),
     Margin(Cpu),
     Ticks(Cpu),
+    Amount(Wall),
     Amount(Entries),
     Amount(Allocs),
     Amount(Bytes),
@@ -29,6 +30,9 @@ pub fn render(subject: &Subject) -> String {
     let mut notes = notes::all(subject);
     if tree.has_data(Bytes) {
         notes.push(notes::WHAT_BYTES_MEAN.into());
+    }
+    if !tree.profile.latencies.is_empty() {
+        notes.push("`cargo ccprof report --latency` gives the percentiles.".into());
     }
     blocks.push(Block::Notes(notes));
     format!(
@@ -83,7 +87,12 @@ fn top_centres(subject: &Subject) -> Option<Table> {
     let tree = &subject.tree;
     // One more centre takes no more room than the row that would stand for it.
     let room = ROWS + usize::from(subject.centres.len() == ROWS + 1);
-    let (shown, hidden) = analysis::leaders(tree, &subject.centres, &[Cpu, Bytes, Entries], room);
+    let metrics = Vec::from_iter(
+        [Cpu, Bytes, Entries]
+            .into_iter()
+            .chain(tree.profile.run.wall.then_some(Wall)),
+    );
+    let (shown, hidden) = analysis::leaders(tree, &subject.centres, &metrics, room);
     if shown.is_empty() {
         return None;
     }

@@ -7,7 +7,7 @@
 use proc_macro2::Span;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Error, ExprMethodCall, ImplItemFn, Item, ItemImpl, ItemMod, LitStr, Macro,
+    Attribute, Error, ExprCall, ExprMethodCall, ImplItemFn, Item, ItemImpl, ItemMod, LitStr, Macro,
     TraitItemFn,
 };
 
@@ -234,6 +234,13 @@ impl VisitMut for Walker {
         visit_mut::visit_expr_method_call_mut(self, call);
         if self.rewrites_lazy_statics() {
             lazy::charge_get_or_init(call);
+        }
+    }
+
+    fn visit_expr_call_mut(&mut self, call: &mut ExprCall) {
+        visit_mut::visit_expr_call_mut(self, call);
+        if self.rewrites_lazy_statics() {
+            lazy::charge_get_or_init_by_path(call);
         }
     }
 

@@ -12,9 +12,10 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
+use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Expr, ExprClosure, ExprMethodCall, Ident, Item, ItemStatic, LitStr, Macro, Result,
-    Token, Type, Visibility,
+    Attribute, Expr, ExprCall, ExprClosure, ExprMethodCall, Ident, Item, ItemStatic, LitStr, Macro,
+    Result, Token, Type, Visibility,
 };
 
 use crate::guard;
@@ -31,30 +32,62 @@ pub fn charge_item(item: &mut Item, name: Option<&LitStr>) -> bool {
 
 fn charge_static(item: &mut ItemStatic, name: Option<&LitStr>) -> bool {
     let guards = guards(item.static_token.span, item.semi_token.span, name);
-    match sole_argument(&mut item.expr, &["LazyLock", "Lazy"], "new") {
-        Some(Expr::Closure(closure)) if is_initialiser(closure) => {
-            guard::prepend_to_closure(closure, guards);
-        }
-        Some(make @ Expr::Path(_)) => surround(make, |make| quote!(|| { #guards #make() })),
-        _ => return false,
-    }
-    true
+    let mut found = LazyValues { guards, count: 0 };
+    found.visit_expr_mut(&mut item.expr);
+    found.count > 0
 }
 
-/// Rewrites `CELL.get_or_init(…)`. Only its capitals tell that the cell is a static.
-pub fn charge_get_or_init(call: &mut ExprMethodCall) {
-    if !is_one_of(&call.method, &["get_or_init", "get_or_try_init"])
-        || call.args.len() != 1
-        || !names_static(&call.receiver)
-    {
-        return;
-    }
-    match &mut call.args[0] {
-        Expr::Closure(closure) if is_initialiser(closure) => {
-            guard::prepend_to_closure(closure, enter_caf());
+/// Finds them at any depth, as in a field of a static or inside its `Mutex`.
+struct LazyValues {
+    guards: TokenStream,
+    count: usize,
+}
+
+impl VisitMut for LazyValues {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let guards = &self.guards;
+        match sole_argument(expr, &["LazyLock", "Lazy"], "new") {
+            Some(Expr::Closure(closure)) if is_initialiser(closure) => {
+                guard::prepend_to_closure(closure, guards.clone())
+            }
+            Some(make @ Expr::Path(_)) => surround(make, |make| quote!(|| { #guards #make() })),
+            _ => return visit_mut::visit_expr_mut(self, expr),
         }
-        make @ (Expr::Path(_) | Expr::Field(_)) => {
-            surround(make, |make| quote!(::__ccprof::caf(#make)));
+        self.count += 1;
+    }
+
+    /// What a closure makes when it runs is not part of the static.
+    fn visit_expr_closure_mut(&mut self, _: &mut ExprClosure) {}
+
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+}
+
+const INITIALISING: &[&str] = &["get_or_init", "get_or_try_init"];
+
+/// Rewrites `CELL.get_or_init(…)`. Only its capitals tell that the cell is a static, or part of one.
+pub fn charge_get_or_init(call: &mut ExprMethodCall) {
+    if is_one_of(&call.method, INITIALISING) && call.args.len() == 1 && names_static(&call.receiver)
+    {
+        charge_initialiser(&mut call.args[0]);
+    }
+}
+
+/// Rewrites `OnceLock::get_or_init(&CELL, …)`.
+pub fn charge_get_or_init_by_path(call: &mut ExprCall) {
+    let is_initialising =
+        matches!(&*call.func, Expr::Path(callee) if ends_in(&callee.path, INITIALISING));
+    if is_initialising && call.args.len() == 2 && names_static(&call.args[0]) {
+        charge_initialiser(&mut call.args[1]);
+    }
+}
+
+fn charge_initialiser(initialiser: &mut Expr) {
+    match initialiser {
+        Expr::Closure(closure) if is_initialiser(closure) => {
+            guard::prepend_to_closure(closure, enter_caf())
+        }
+        Expr::Path(_) | Expr::Field(_) => {
+            surround(initialiser, |make| quote!(::__ccprof::caf(#make)))
         }
         _ => {}
     }
@@ -111,9 +144,14 @@ fn is_initialiser(closure: &ExprClosure) -> bool {
 }
 
 fn names_static(expr: &Expr) -> bool {
-    let Expr::Path(expr) = expr else { return false };
-    expr.path.segments.last().is_some_and(|segment| {
-        let name = segment.ident.to_string();
-        name.contains(char::is_uppercase) && !name.contains(char::is_lowercase)
-    })
+    match expr {
+        Expr::Field(field) => names_static(&field.base),
+        Expr::Index(index) => names_static(&index.expr),
+        Expr::Reference(reference) => names_static(&reference.expr),
+        Expr::Path(expr) => expr.path.segments.last().is_some_and(|segment| {
+            let name = segment.ident.to_string();
+            name.contains(char::is_uppercase) && !name.contains(char::is_lowercase)
+        }),
+        _ => false,
+    }
 }

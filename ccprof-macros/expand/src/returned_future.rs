@@ -5,7 +5,7 @@
 //!
 //! fn f() -> impl Future {
 //!     let centre = centre!(…);
-//!     let guard = enter(centre);
+//!     let guard = enter_untimed(centre);
 //!     SETUP;
 //!     continue_async(centre, FUTURE)
 //! }
@@ -61,7 +61,7 @@ pub fn wrap(signature: &Signature, body: &mut Block, centre: &TokenStream) -> bo
         None => {}
     }
     if wrapped {
-        let enter = guard::enter(&quote!(#shared));
+        let enter = guard::hold(quote!(::__ccprof::enter_untimed(#shared)));
         guard::prepend(body, quote!(let #shared = #centre; #enter));
     }
     wrapped

@@ -51,6 +51,8 @@ fn is_in_recorder(lines: &[Line]) -> bool {
         .find(|line| !is_primitive(line))
         .and_then(|line| line.file.as_ref())
         .is_some_and(|file| file.starts_with(RECORDER_SOURCES))
+ // Assembly has no lines.
+ || matches!(lines, [only] if only.function.starts_with("__ccprof::"))
 }
 
 fn is_within(line: &Line, source: &Source) -> bool {

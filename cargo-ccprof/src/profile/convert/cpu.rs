@@ -12,11 +12,11 @@ pub struct ThreadClock {
     pub due_ticks: u64,
 }
 
-/// Fills in `cpu_ns`. Gives a note if many ticks never reached the recorder.
+/// Fills in `cpu_ns`. Ticks that never reached the recorder go to the root.
 pub fn share_out(
     clocks: &BTreeMap<ThreadId, ThreadClock>,
     costs: &mut BTreeMap<(StackId, ThreadId), Costs>,
-) -> Option<String> {
+) {
     let mut received: BTreeMap<ThreadId, u64> = BTreeMap::new();
     for (&(_, thread), costs) in costs.iter() {
         let ticks = received.entry(thread).or_default();
@@ -29,21 +29,15 @@ pub fn share_out(
             .unwrap_or(0)
             .max(clocks[thread].due_ticks)
     };
-    let all: u128 = clocks
-        .keys()
-        .map(|thread| u128::from(ticks_of(thread)))
-        .sum();
-    if all == 0 {
-        return None;
+    if clocks.keys().all(|thread| ticks_of(thread) == 0) {
+        return;
     }
 
-    let mut all_missed = 0;
     for (thread, clock) in clocks {
         let root = costs.entry((StackId::ROOT, *thread)).or_default();
         let missed = ticks_of(thread) - received.get(thread).unwrap_or(&0);
         root.ticks += missed;
         root.cpu_ns = clock.cpu_ns;
-        all_missed += u128::from(missed);
     }
     for ((_, thread), costs) in costs.iter_mut() {
         // Threads on which no tick fell keep all their time at the root.
@@ -53,10 +47,4 @@ pub fn share_out(
             costs.cpu_ns = share as u64;
         }
     }
-    (all_missed >= 5 && all_missed * 20 > all).then(|| {
-        format!(
-            "{all_missed} of {all} CPU ticks are charged to MAIN because their signal did not arrive: \
-             the program blocks SIGURG or handles it itself."
-        )
-    })
 }

@@ -8,7 +8,7 @@ mod category;
 mod cpu;
 mod malloc;
 mod process;
-mod prune;
+
 mod sum;
 mod symbols;
 

@@ -29,6 +29,8 @@ pub struct Process {
     pub threads: Vec<Thread>,
     /// By stack and thread.
     pub costs: BTreeMap<(u32, u32), Costs>,
+    /// The wall time for which the flat profiler was engaged.
+    flat_wall: BTreeMap<(u32, u32), Costs>,
     /// From, to, thread and count.
     pub back_edges: Vec<(u32, u32, u32, u64)>,
     pub samples: Vec<Sample>,
@@ -246,13 +248,30 @@ impl Process {
         for record in recording.records::<raw::Wall>() {
             let (wall, _) = record?;
             let (wall_ticks, wall_ns) = (wall.ticks.get(), wall.wall_ns.get());
-            let blocked_ns = wall.blocked_ns.get().min(wall_ns);
-            *self.costs_of(wall.stack_id, wall.thread_id)? += Costs {
+            let costs = self.costs_of(wall.stack_id, wall.thread_id)?;
+            // If the thread's state was never asked, its CPU ticks tell.
+            let (asleep, asked) = match wall.asked_ns.get() {
+                0 => (u64::from(costs.ticks == 0), 1),
+                asked => (wall.asleep_ns.get().min(asked), asked),
+            };
+            let blocked =
+                |ns: u64| (u128::from(ns) * u128::from(asleep) / u128::from(asked)) as u64;
+            *costs += Costs {
                 wall_ticks,
                 wall_ns,
-                blocked_ns,
+                blocked_ns: blocked(wall_ns),
                 ..Costs::default()
             };
+            if wall.flat_generation.load(Relaxed) == generation {
+                let wall_ns = wall.flat_wall_ns.get();
+                let flat = Costs {
+                    wall_ticks: wall_ns / self.tick_ns.max(1),
+                    wall_ns,
+                    blocked_ns: blocked(wall_ns),
+                    ..Costs::default()
+                };
+                self.flat_wall.insert((wall.stack_id, wall.thread_id), flat);
+            }
         }
         self.read_suspensions(recording)
     }
@@ -317,7 +336,8 @@ impl Process {
     }
 
     pub fn into_flat_ticks(mut self) -> Self {
-        (self.wall, self.costs, self.back_edges, self.latencies) = Default::default();
+        (self.back_edges, self.latencies) = Default::default();
+        self.costs = std::mem::take(&mut self.flat_wall);
         self.threads
             .iter_mut()
             .for_each(|thread| (thread.cpu_ns, thread.due_ticks) = (0, 0));
@@ -347,6 +367,10 @@ fn losses(header: &raw::Header) -> Vec<String> {
             "The recording could not grow (a full disk, a limit, or its file was removed), and the costs of later stacks are in MAIN;OVERFLOW.".to_owned(),
         ),
         (header.has(Flag::NoTimer), "A thread could not get a CPU timer, so its time is charged to MAIN.".to_owned()),
+        (
+            header.has(Flag::TicksWithheld) && !header.has(Flag::NoTimer),
+            "A thread's CPU ticks did not arrive, so its time is charged to MAIN: the program blocks SIGURG or handles it itself.".to_owned(),
+        ),
         (lost > 0, format!("{lost} entries and allocations are missing: the recorder had no room for them, or a signal handler made them while it was busy.")),
     ];
     notes

@@ -243,8 +243,7 @@ impl Sum {
             let ticks = &mut self.costs.entry((stack, thread)).or_default().ticks;
             *ticks = placed.max(*ticks);
         }
-        self.notes
-            .extend(cpu::share_out(&self.clocks, &mut self.costs));
+        cpu::share_out(&self.clocks, &mut self.costs);
         let placed = self.placed_ticks();
         for (&(stack, thread), costs) in &self.costs {
             let unplaced = costs.ticks - placed.get(&(stack, thread)).unwrap_or(&0);
@@ -301,7 +300,7 @@ impl Sum {
             buckets: sum.buckets.into_iter().collect(),
         };
         profile.latencies = self.latencies.into_iter().map(latency).collect();
-        let profile = super::prune::without_unused(profile);
+        let profile = profile.without_unused();
         profile.validate().context("the recordings are damaged")?;
         Ok(profile)
     }

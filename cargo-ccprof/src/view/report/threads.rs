@@ -12,11 +12,17 @@ pub fn section(tree: &CallTree, cutoff: Cutoff) -> Section {
     let threads = analysis::threads(tree.profile);
     let (shown, hidden) = cutoff.split(&threads, |t| tree.largest_share(&t.total, &Metric::ALL));
 
+    // Whoever asked for wall time wants to see where each thread spent it.
+    let ranking: &[Metric] = if tree.has_data(Wall) {
+        &[Cpu, Wall]
+    } else {
+        &Metric::ALL
+    };
     let mut rows = Vec::new();
     for thread in shown {
         rows.push(CostRow::individual(thread.name, thread.total));
         let (top, rest) = CENTRES_EACH.split(&thread.centres, |(_, costs)| {
-            tree.largest_share(costs, &Metric::ALL)
+            tree.largest_share(costs, ranking)
         });
         let centres = (top
             .iter()

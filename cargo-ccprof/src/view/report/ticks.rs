@@ -45,11 +45,17 @@ pub fn section(subject: &Subject, cutoff: Cutoff) -> Option<Section> {
 pub fn alone(subject: &Subject, cutoff: Cutoff) -> String {
     let tree = &subject.tree;
     let ticks = analysis::tick_table(tree, &subject.centres);
-    let mut text = headline(&ticks) + "\n";
-    if !ticks.rows.is_empty() {
-        text += &table(&ticks, tree.profile.run.wall, cutoff).to_string();
+    if ticks.rows.is_empty() {
+        return format!(
+            "{}\nnote: No tick has fallen while the flat profiler was engaged.\n",
+            headline(&ticks)
+        );
     }
-    text + &Block::Notes(notes::about(tree, Metric::Cpu)).to_string()
+    let (table, notes) = (
+        table(&ticks, tree.profile.run.wall, cutoff),
+        Block::Notes(notes::about(tree, Metric::Cpu)),
+    );
+    format!("{}\n{table}{notes}", headline(&ticks))
 }
 
 fn headline(ticks: &TickTable) -> String {

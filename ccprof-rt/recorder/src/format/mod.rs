@@ -76,6 +76,8 @@ pub enum Flag {
     ThreadRoots = 1 << 6,
     /// The process was forked from another that recorded.
     Forked = 1 << 7,
+    /// A thread ended with ticks whose signal had not arrived.
+    TicksWithheld = 1 << 8,
 }
 
 /// The start of a recording.

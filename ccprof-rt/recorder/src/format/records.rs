@@ -253,8 +253,14 @@ pub struct Wall {
     pub ticks: Counter,
     /// The time that they stand for.
     pub wall_ns: Counter,
-    /// The part of it for which the thread was asleep.
-    pub blocked_ns: Counter,
+    /// The part of that for which the thread's state was asked.
+    pub asked_ns: Counter,
+    /// The part of that for which it was asleep.
+    pub asleep_ns: Counter,
+    /// The part of `wall_ns` for which the flat profiler was engaged.
+    pub flat_wall_ns: Counter,
+    /// As in a [`Sample`].
+    pub flat_generation: AtomicU32,
 }
 
 /// The durations of one frame's calls in one [`Thread`], in units of the latency clock. The tail is
@@ -324,7 +330,7 @@ records! {
     7 => Node: 128 + [u8],
     8 => Edges: 32 + [Edge],
     9 => Samples: 32 + [Sample],
-    10 => Wall: 40 + [u8],
+    10 => Wall: 64 + [u8],
     11 => Histogram: 32 + [Counter],
     12 => Note: 16 + [u8],
     13 => Workspace: 16 + [u8],

@@ -21,7 +21,7 @@ pub struct Guard {
 impl Drop for Guard {
     #[inline(always)]
     fn drop(&mut self) {
-        let (entered, stopwatch) = &self.timing;
+        let (entered, stopwatch) = &mut self.timing;
         stopwatch.stop(entered);
     }
 }
@@ -40,6 +40,12 @@ pub fn enter(centre: &'static Centre) -> Guard {
         #[cfg(ccprof_latency)]
         timing: (to, Stopwatch::start()),
     }
+}
+
+/// The same for a function that makes a future, whose polls are what `--latency` times.
+#[inline(always)]
+pub fn enter_untimed(centre: &'static Centre) -> Switched {
+    Switched::to(count_entry(centre).1)
 }
 
 /// Counts an entry, and gives the current node and the one reached.

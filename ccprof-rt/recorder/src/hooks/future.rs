@@ -1,10 +1,11 @@
 //! The futures of async centres.
 //!
-//! For `--wall`, one counts as suspended from when it has a stack until it is dropped, except
-//! while it is polled.
+//! The functions that make one are not `inline(always)`: unoptimised, each copy of the future on
+//! its way in would stay in the frame of the function that awaits it.
 
 use core::mem::ManuallyDrop;
 use core::pin::Pin;
+use core::ptr;
 use core::task::{Context, Poll};
 
 use super::Switched;
@@ -13,42 +14,38 @@ use super::in_stack::in_this_thread;
 use super::rarely::rarely;
 use super::stopwatch::Stopwatch;
 use crate::format::Node;
-use crate::lifecycle::header;
-use crate::lifecycle::local::poll_key;
+use crate::lifecycle::local::{ledger_address, wall_now_ns};
 use crate::record::{Centre, DETACHED, address};
 
 /// Enters `centre` now, which must be during the first poll of the function that calls this.
-#[inline(always)]
+#[inline]
 pub fn call_async<F: Future>(
     centre: &'static Centre,
     future: F,
 ) -> impl Future<Output = F::Output> {
-    InCentre::new(suspend(count_entry(centre).1), Made, future)
+    InCentre::new(count_entry(centre).1, Made, Stopwatch::start(), future)
 }
 
 /// Enters `centre` at the first poll.
-#[inline(always)]
+#[inline]
 pub fn enter_at_first_poll<F: Future>(
     centre: &'static Centre,
     future: F,
 ) -> impl Future<Output = F::Output> {
-    InCentre::new(&DETACHED, Counted(centre), future)
+    InCentre::new(&DETACHED, Counted(centre), Stopwatch::STOPPED, future)
 }
 
 /// Runs under `centre` from the first poll, with no entry: the call that made the future had one.
-#[inline(always)]
+#[inline]
 pub fn continue_async<F: Future>(
     centre: &'static Centre,
     future: F,
 ) -> impl Future<Output = F::Output> {
-    InCentre::new(&DETACHED, Uncounted(centre), future)
+    InCentre::new(&DETACHED, Uncounted(centre), Stopwatch::STOPPED, future)
 }
 
 /// How a future gets its stack at its first poll.
 trait Entry: Copy {
-    /// Whether the future is the call, for `--latency`.
-    const TIMED: bool = true;
-
     /// `None` if it had its stack from the start.
     fn enter(self) -> Option<&'static Node>;
 }
@@ -77,8 +74,6 @@ impl Entry for Counted {
 struct Uncounted(&'static Centre);
 
 impl Entry for Uncounted {
-    const TIMED: bool = false;
-
     #[inline]
     fn enter(self) -> Option<&'static Node> {
         Some(
@@ -90,9 +85,55 @@ impl Entry for Uncounted {
     }
 }
 
+/// A future's node in the thread that last polled it, or `DETACHED` until it has a stack. The low
+/// bit is set while `--wall` counts it as suspended; a field for that would take another word.
+struct Place(usize);
+
+impl Place {
+    #[inline(always)]
+    fn new(node: &'static Node) -> Self {
+        Self(ptr::from_ref(node).expose_provenance())
+    }
+
+    /// The calling thread's node.
+    #[inline(always)]
+    fn resume(&mut self) -> &'static Node {
+        // SAFETY: without its low bit, it is the address that `new` was given.
+        let mut node = unsafe { &*ptr::with_exposed_provenance::<Node>(self.0 & !1) };
+        if node.owner != ledger_address() {
+            node = rarely(in_this_thread, node);
+            self.0 = Self::new(node).0 | self.0 & 1;
+        }
+        if self.0 & 1 != 0 {
+            core::hint::cold_path();
+            self.0 ^= 1;
+            node.note_suspension(-1, wall_now_ns().unwrap_or(0));
+        }
+        node
+    }
+
+    /// `node` is what `resume` gave.
+    #[inline(always)]
+    fn suspend(&mut self, node: &'static Node) {
+        if let Some(now_ns) = wall_now_ns() {
+            core::hint::cold_path();
+            self.0 |= 1;
+            node.note_suspension(1, now_ns);
+        }
+    }
+}
+
+impl Node {
+    /// One more, or one less, of this stack's futures is suspended.
+    #[inline(always)]
+    fn note_suspension(&self, change: i64, now_ns: u64) {
+        self.suspended.add(change as u64);
+        self.suspended_ns.add(now_ns.wrapping_mul(-change as u64));
+    }
+}
+
 struct InCentre<F, E> {
-    /// As in [`InStack`](super::InStack); detached until it has a stack.
-    node: &'static Node,
+    place: Place,
     entry: E,
     stopwatch: Stopwatch,
     future: ManuallyDrop<F>,
@@ -100,28 +141,13 @@ struct InCentre<F, E> {
 
 impl<F, E> InCentre<F, E> {
     #[inline(always)]
-    fn new(node: &'static Node, entry: E, future: F) -> Self {
+    fn new(node: &'static Node, entry: E, stopwatch: Stopwatch, future: F) -> Self {
         Self {
-            node,
+            place: Place::new(node),
             entry,
-            stopwatch: Stopwatch::start(),
+            stopwatch,
             future: ManuallyDrop::new(future),
         }
-    }
-
-    #[inline(always)]
-    fn resume(&mut self) -> &'static Node {
-        extern "C" fn slowly(node: &'static Node) -> &'static Node {
-            let own = in_this_thread(node);
-            if is_wall_sampled() && node.stack().is_some() {
-                note_suspension(own, -1);
-            }
-            own
-        }
-        if self.node.owner != poll_key() {
-            self.node = rarely(slowly, self.node);
-        }
-        self.node
     }
 }
 
@@ -132,17 +158,18 @@ impl<F: Future, E: Entry> Future for InCentre<F, E> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
         // SAFETY: nothing is moved out.
         let this = unsafe { self.get_unchecked_mut() };
-        if core::ptr::eq(this.node, &DETACHED)
+        if this.place.0 == Place::new(&DETACHED).0
             && let Some(node) = this.entry.enter()
         {
-            (this.node, this.stopwatch) = (suspend(node), Stopwatch::start());
+            (this.place, this.stopwatch) = (Place::new(node), Stopwatch::start());
         }
-        let polled = Polled(this.resume());
-        let _restore = Switched::to(polled.0);
+        let node = this.place.resume();
+        let _restore = Switched::to(node);
         // SAFETY: the inner future is pinned with the wrapper, and dropped in place.
         let poll = unsafe { Pin::new_unchecked(&mut *this.future) }.poll(context);
-        if E::TIMED && poll.is_ready() {
-            this.stopwatch.stop(polled.0);
+        match poll {
+            Poll::Pending => this.place.suspend(node),
+            Poll::Ready(_) => this.stopwatch.stop(node),
         }
         poll
     }
@@ -151,45 +178,11 @@ impl<F: Future, E: Entry> Future for InCentre<F, E> {
 impl<F, E> Drop for InCentre<F, E> {
     #[inline(always)]
     fn drop(&mut self) {
-        let _restore = Switched::to(self.resume());
+        let node = self.place.resume();
+        let _restore = Switched::to(node);
+        // A cancelled call took its time too.
+        self.stopwatch.stop(node);
         // SAFETY: it is not used again.
         unsafe { ManuallyDrop::drop(&mut self.future) };
-    }
-}
-
-/// Suspends a future after a poll, even one that panics.
-struct Polled(&'static Node);
-
-impl Drop for Polled {
-    #[inline(always)]
-    fn drop(&mut self) {
-        suspend(self.0);
-    }
-}
-
-#[inline(always)]
-fn is_wall_sampled() -> bool {
-    poll_key() & 1 != 0
-}
-
-#[inline(always)]
-fn suspend(node: &'static Node) -> &'static Node {
-    extern "C" fn slowly(node: &'static Node) -> &'static Node {
-        note_suspension(node, 1);
-        node
-    }
-    if is_wall_sampled() {
-        rarely(slowly, node);
-    }
-    node
-}
-
-/// Notes that one more, or one less, future of `node` is suspended. The time is that of the last
-/// wall-clock sample, which costs no clock and is right on average.
-fn note_suspension(node: &Node, change: i64) {
-    if let Some(header) = header() {
-        node.suspended.add(change as u64);
-        node.suspended_ns
-            .add(header.wall_now_ns.get().wrapping_mul(-change as u64));
     }
 }

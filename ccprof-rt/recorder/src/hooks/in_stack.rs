@@ -48,6 +48,15 @@ impl<T> InStack<T> {
     }
 }
 
+impl<T: Clone> Clone for InStack<T> {
+    fn clone(&self) -> Self {
+        Self {
+            node: self.node,
+            inner: self.inner.clone(),
+        }
+    }
+}
+
 impl<F: Future> Future for InStack<F> {
     type Output = F::Output;
 

@@ -7,7 +7,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::format::{Flag, Node, Stack};
-use crate::lifecycle::local::current;
+use crate::lifecycle::local::{current, local};
 use crate::lifecycle::{attach, header, with_process};
 use crate::record::{Ledger, Link, Tables, address};
 
@@ -29,7 +29,7 @@ pub fn measure<R>(work: impl FnOnce() -> R) -> (R, Option<Costs>) {
     let Some((measurement, stack)) = Measurement::begin() else {
         return (work(), None);
     };
-    let restore = stack.resume();
+    let restore = stack.resume_job();
     let result = work();
     drop(restore);
     (result, measurement.end())
@@ -70,8 +70,10 @@ impl Measurement {
             self.ledger.spare_root.set(Some(self.root));
         }
         let header = header()?;
-        // Other threads' work that went to the overflow bucket is no longer in the tree.
-        let has_leaked = is_shared && (header.has(Flag::StackLimit) || header.has(Flag::NoSpace));
+        // Work that went to the overflow bucket, or to a pool with no hook, is no longer in the tree.
+        let has_overflowed = header.has(Flag::StackLimit) || header.has(Flag::NoSpace);
+        let has_leaked = header.has(Flag::ThreadRoots)
+            || has_overflowed && (is_shared || local().is_in_pool.get());
         (header.has(Flag::AllocatorCounted) && header.lost.get() == self.lost_before && !has_leaked)
             .then_some(Costs {
                 entries: after.entries.wrapping_sub(self.before.entries),
@@ -82,10 +84,11 @@ impl Measurement {
     }
 }
 
-/// All that this thread has done, and all that others have done in the tree of `root`.
+/// All that has been done in the tree of `root`, and all else that this thread has done, unless
+/// that may be other callers' jobs.
 fn totals(tables: &Tables, ledger: &Ledger, root: &Stack) -> Costs {
     let wanted = |node: &Node| {
-        node.owner == address(ledger)
+        node.owner == address(ledger) && !local().is_in_pool.get()
             || node.stack().is_some_and(|stack| stack.is_measured_by(root))
     };
     let mut costs = Costs {

@@ -14,7 +14,7 @@ mod switch;
 
 pub use allocator::{Counted, CountedSystem, note_counted_allocator};
 pub use arguments::Arguments;
-pub use enter::{Guard, enter};
+pub use enter::{Guard, enter, enter_untimed};
 pub use future::{call_async, continue_async, enter_at_first_poll};
 pub use in_stack::InStack;
 pub use measure::{Costs, measure};

@@ -6,10 +6,12 @@ use crate::lifecycle::with_process;
 use crate::record::Link;
 use crate::sys::clock;
 
-/// The start time, or nothing.
+/// The start time, zero if it is not running; or nothing.
 pub(super) struct Stopwatch([u64; cfg!(ccprof_latency) as usize]);
 
 impl Stopwatch {
+    pub const STOPPED: Self = Self([0; _]);
+
     #[inline(always)]
     pub fn start() -> Self {
         Self(core::array::from_fn(|_| clock::fast_now()))
@@ -17,8 +19,8 @@ impl Stopwatch {
 
     /// Adds the time since the start to the histogram of `node`, which is this thread's.
     #[inline(always)]
-    pub fn stop(&self, node: &'static Node) {
-        let Some(&started) = self.0.first() else {
+    pub fn stop(&mut self, node: &'static Node) {
+        let Some(started @ 1..) = self.0.first_mut().map(core::mem::take) else {
             return;
         };
         let duration = clock::fast_now().saturating_sub(started);

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::enter::follow;
 use crate::format::{Node, Stack, frame_kind};
-use crate::lifecycle::local::{current, set_current};
+use crate::lifecycle::local::{current, local, set_current};
 use crate::lifecycle::{attach, with_process};
 use crate::record::{EARLY_MAIN, address};
 
@@ -44,10 +44,24 @@ impl Stack {
         stack
     }
 
-    /// Makes this stack current in place of the caller's, as for a thunk.
+    /// Makes this stack current in place of the caller's, for a pool's job.
+    #[inline]
+    pub fn resume_job(&'static self) -> Switched {
+        Switched::to(self.own_node())
+    }
+
+    /// The same for a thunk, which also belongs to a later `measure` that forces it.
     #[inline]
     pub fn resume(&'static self) -> Switched {
-        Switched::to(self.own_node())
+        #[cold]
+        fn adopted(stack: &'static Stack, root: &'static Stack) -> &'static Stack {
+            with_process(|process| process.tables.copy_under(root, stack)).unwrap_or(stack)
+        }
+        attach();
+        match current().stack().map(Stack::root) {
+            Some(root) if root.id > self.root().id => adopted(self, root).resume_job(),
+            _ => self.resume_job(),
+        }
     }
 
     /// Pushes what this stack does not share with the caller's, as for a closure.
@@ -81,7 +95,7 @@ fn enter_below_root(kind: u32, name: &str) -> Switched {
     let stack = current().stack().unwrap_or(&EARLY_MAIN);
     with_process(|process| process.tables.below_root(stack, kind, name.as_bytes()))
         .unwrap_or(stack)
-        .resume()
+        .resume_job()
 }
 
 /// Makes `MAIN;CAF` current, for the initialiser of a lazy static.
@@ -100,5 +114,6 @@ pub fn caf<T>(initialise: impl FnOnce() -> T) -> impl FnOnce() -> T {
 
 /// Makes `MAIN;name` current, so that a pool's own work is not charged to whoever started it.
 pub fn enter_pool(name: &str) -> Switched {
+    local().is_in_pool.set(true);
     enter_below_root(frame_kind::THREAD, name)
 }

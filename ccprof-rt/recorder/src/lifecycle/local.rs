@@ -4,12 +4,12 @@ use core::cell::{Cell, UnsafeCell};
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicBool, AtomicPtr};
 
-use crate::format::{Node, Stack};
+use crate::format::{Counter, Node, Stack};
 use crate::record::Ledger;
 use crate::sys::thread::ThreadId;
 use crate::sys::timer::Timer;
 
-pub use access::{current, ledger_address, local, poll_key, set_current, set_in_allocator};
+pub use access::{current, ledger_address, local, set_current, set_in_allocator, wall_now_ns};
 
 /// A new thread's is all zeros, except that `current` is [`DETACHED`](crate::record::DETACHED).
 #[repr(C)]
@@ -18,8 +18,8 @@ pub struct Local {
     pub(super) current: AtomicPtr<Node>,
     /// Set once `current` has left `DETACHED`.
     pub ledger: Cell<Option<&'static Ledger>>,
-    /// The ledger's address, plus one under `--wall`, so that one comparison sends a poll to the slow path.
-    pub(super) poll_key: Cell<u64>,
+    /// Under `--wall`, the time of the latest sample: a clock that costs one load and is right on average.
+    pub(super) wall_clock: Cell<Option<&'static Counter>>,
     pub(super) in_allocator: AtomicBool,
     /// Set while the thread wants or holds the lock.
     pub(super) busy: AtomicBool,
@@ -36,8 +36,8 @@ pub struct Local {
     pub(super) starter: Cell<Option<&'static Stack>>,
     /// The thread's CPU clock and ticks when the recorder met it.
     pub(super) before: Cell<(u64, u64)>,
-    /// The thread's ticks that have been charged to a stack, or came before.
-    pub(super) ticks_charged: Cell<u64>,
+    /// Set in a hooked pool's threads, which may take up anyone's job while they wait.
+    pub is_in_pool: Cell<bool>,
     /// See [`Arguments`](crate::Arguments).
     pub arguments: UnsafeCell<MaybeUninit<[u64; 16]>>,
 }
@@ -52,7 +52,7 @@ mod access {
     use core::arch::{asm, global_asm};
     use core::mem::offset_of;
 
-    use super::{Local, Node};
+    use super::{Counter, Local, Node};
 
     global_asm!(
         ".pushsection .tdata.__ccprof_local, \"awT\", @progbits",
@@ -149,8 +149,12 @@ mod access {
     }
 
     #[inline(always)]
-    pub fn poll_key() -> u64 {
-        word::<{ offset_of!(Local, poll_key) }>()
+    pub fn wall_now_ns() -> Option<u64> {
+        let clock = core::ptr::with_exposed_provenance::<Counter>(word::<
+            { offset_of!(Local, wall_clock) },
+        >() as usize);
+        // SAFETY: that field is null or a `'static` reference.
+        unsafe { clock.as_ref() }.map(Counter::get)
     }
 }
 
@@ -159,7 +163,7 @@ mod access {
     use core::sync::atomic::Ordering::{Relaxed, SeqCst};
     use core::sync::atomic::{AtomicPtr, compiler_fence};
 
-    use super::{Local, Node};
+    use super::{Counter, Local, Node};
     use crate::record::{DETACHED, Link, address};
 
     std::thread_local! {
@@ -206,7 +210,7 @@ mod access {
     }
 
     #[inline(always)]
-    pub fn poll_key() -> u64 {
-        local().poll_key.get()
+    pub fn wall_now_ns() -> Option<u64> {
+        local().wall_clock.get().map(Counter::get)
     }
 }

@@ -177,7 +177,7 @@ extern "C" fn at_exit() {
     note_code();
     with_process(|process| {
         for ledger in process.tables.ledgers() {
-            ticks::settle(ledger, process.tables.header());
+            ticks::settle_finally(ledger, process.tables.header());
         }
         if cfg!(ccprof_latency) {
             process.calibrate_latency();

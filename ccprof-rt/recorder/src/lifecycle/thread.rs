@@ -7,7 +7,7 @@ use core::ffi::c_void;
 use super::local::{local, set_current};
 use super::{Process, header, ticks, with_process};
 use crate::format::{Flag, Header, Node, frame_kind};
-use crate::record::{DETACHED, Ledger, Tenancy, address};
+use crate::record::{DETACHED, Ledger, Tenancy};
 use crate::sys::KeptErrno;
 use crate::sys::thread::{self, ThreadId};
 use crate::sys::timer::Timer;
@@ -28,7 +28,7 @@ pub(super) fn begin(header: &Header, is_new: bool) {
     } else {
         ticks::clocks(id, header)
     });
-    local.ticks_charged.set(local.before.get().1);
+
     exit_hook.arm();
     if in_file && !local.ended.get() {
         local.timer.set(Timer::start(id));
@@ -62,9 +62,10 @@ pub(super) fn attach_locked(process: &mut Process) -> Option<&'static Ledger> {
     if local.ledger.get().is_none() {
         let ledger = lease(process)?;
         set_current(ledger.tenancy.get()?.start);
+        let header = process.tables.header();
         local
-            .poll_key
-            .set(address(ledger) + u64::from(process.tables.header().has(Flag::Wall)));
+            .wall_clock
+            .set(header.has(Flag::Wall).then_some(&header.wall_now_ns));
         local.ledger.set(Some(ledger));
     }
     local.ledger.get()
@@ -97,6 +98,7 @@ fn lease(process: &mut Process) -> Option<&'static Ledger> {
 pub(super) fn occupy(ledger: &'static Ledger, start: &'static Node) {
     let local = local();
     let (cpu_ns, ticks) = local.before.get();
+    ledger.ticks_charged.set(ticks);
     ledger.tenancy.set(Some(Tenancy {
         thread: local.id.get(),
         cpu_offset_ns: ledger.record.cpu_ns.get().wrapping_sub(cpu_ns),
@@ -116,11 +118,11 @@ pub(super) extern "C" fn end(_: *mut c_void) {
     }
     with_process(|process| {
         if let Some(ledger) = attach_locked(process) {
-            ticks::settle(ledger, process.tables.header());
+            ticks::settle_finally(ledger, process.tables.header());
             ledger.vacate();
         }
         local.ledger.set(None);
-        local.poll_key.set(0);
+
         local.leased.set(None);
         set_current(&DETACHED);
         local.id.set(ThreadId::NONE);

@@ -4,7 +4,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::local::{current, local};
 use super::{header, thread, try_with_process};
-use crate::format::{Header, activity};
+use crate::format::{Flag, Header, activity};
 use crate::record::Ledger;
 use crate::sys::clock::Clock;
 use crate::sys::thread::ThreadId;
@@ -28,7 +28,8 @@ fn charge(address: u64) -> Option<()> {
         .or_else(|| try_with_process(thread::attach_locked)?)?;
     // A long system call takes several ticks and gets one signal.
     let due = settle(ledger, header)?;
-    let ticks = due.saturating_sub(local.ticks_charged.replace(due));
+    let ticks = due.saturating_sub(ledger.ticks_charged.get());
+    ledger.ticks_charged.set(due);
     if ticks == 0 {
         return None;
     }
@@ -58,7 +59,7 @@ pub(super) fn clocks(thread: ThreadId, header: &Header) -> (u64, u64) {
 
 /// Brings a ledger's totals up to its tenant's clocks, and returns the tenant's ticks. The tenant
 /// and an exiting thread may do this at once.
-pub(super) fn settle(ledger: &Ledger, header: &Header) -> Option<u64> {
+fn settle(ledger: &Ledger, header: &Header) -> Option<u64> {
     let tenancy = ledger.tenancy.get()?;
     let (cpu_ns, ticks) = clocks(tenancy.thread, header);
     if cpu_ns == 0 {
@@ -75,4 +76,12 @@ pub(super) fn settle(ledger: &Ledger, header: &Header) -> Option<u64> {
         .0
         .fetch_max(tenancy.tick_offset.wrapping_add(ticks), Relaxed);
     Some(ticks)
+}
+
+/// As a thread or the process ends. A tick or two may fall before the timer starts or after it
+/// stops; more than that were kept from the handler.
+pub(super) fn settle_finally(ledger: &Ledger, header: &Header) {
+    if settle(ledger, header).is_some_and(|due| due > ledger.ticks_charged.get() + 3) {
+        header.raise(Flag::TicksWithheld);
+    }
 }

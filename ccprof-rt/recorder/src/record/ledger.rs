@@ -65,6 +65,8 @@ pub struct Ledger {
     pub(super) histograms: UnsafeCell<Index<Histogram>>,
     pub(super) samples: Cell<Option<&'static Samples>>,
     pub(super) sample_count: Cell<usize>,
+    /// The tenant's ticks that have been charged to a stack, or came before its tenancy.
+    pub ticks_charged: Counter,
     /// A root for `measure` that no work holds on to.
     pub spare_root: Cell<Option<&'static Stack>>,
 
@@ -180,6 +182,7 @@ impl Tables {
                 histograms: UnsafeCell::new(Index::new()),
                 samples: Cell::new(None),
                 sample_count: Cell::new(0),
+                ticks_charged: Counter::new(0),
                 spare_root: Cell::new(None),
                 tenancy: Cell::new(None),
                 sampled_cpu_ns: Cell::new(0),
@@ -265,9 +268,15 @@ impl Tables {
             .records::<Samples>()
             .flat_map(tail)
             .for_each(|sample| sample.ticks.set(0));
-        self.log
-            .records::<Wall>()
-            .for_each(|wall| zero(&[&wall.ticks, &wall.wall_ns, &wall.blocked_ns]));
+        self.log.records::<Wall>().for_each(|wall| {
+            zero(&[
+                &wall.ticks,
+                &wall.wall_ns,
+                &wall.asked_ns,
+                &wall.asleep_ns,
+                &wall.flat_wall_ns,
+            ])
+        });
         for histogram in self.log.records::<Histogram>() {
             zero(&[&histogram.total, &histogram.max]);
             tail(histogram).iter().for_each(|bucket| bucket.set(0));

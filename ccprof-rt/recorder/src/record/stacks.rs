@@ -97,6 +97,12 @@ impl Tables {
         caller: &'static Stack,
         captured: &'static Stack,
     ) -> &'static Stack {
+        // The call belongs to the later `measure`, be that the closure's or the caller's.
+        let caller = if captured.root().id > caller.root().id {
+            self.copy_under(captured.root(), caller)
+        } else {
+            caller
+        };
         captured
             .frames_below(caller.shared_depth(captured))
             .filter(|frame| matches!(frame.kind, frame_kind::CENTRE | frame_kind::OVERFLOW))
