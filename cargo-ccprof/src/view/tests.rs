@@ -59,7 +59,7 @@ fn tick_table_alone() {
 fn an_empty_tick_table_still_has_its_first_line() {
     let table = tick_table(&Builder::new().build(), f64::NAN);
     assert!(
-        table.starts_with("0.000 seconds, 0 ticks\nnote: No CPU tick"),
+        table.starts_with("0.000 seconds, 0 ticks\nnote: No tick"),
         "{table}"
     );
 }
