@@ -12,7 +12,7 @@ use crate::record::{Centre, Tables, address};
 /// Leaves a centre when dropped.
 #[must_use]
 pub struct Guard {
-    _restore: Switched,
+    _restore: Option<Switched>,
     #[cfg(ccprof_latency)]
     timing: (&'static Node, Stopwatch),
 }
@@ -32,11 +32,12 @@ pub fn enter(centre: &'static Centre) -> Guard {
     let (from, to) = count_entry(centre);
     // In direct recursion, skipping the store also frees each call from waiting for the loads of
     // the one before, which halves its cost.
-    if !core::ptr::eq(from, to) {
+    let restore = (!core::ptr::eq(from, to)).then(|| {
         set_current(to);
-    }
+        Switched::back_to(from)
+    });
     Guard {
-        _restore: Switched::back_to(from),
+        _restore: restore,
         #[cfg(ccprof_latency)]
         timing: (to, Stopwatch::start()),
     }
