@@ -69,13 +69,14 @@ mod access {
         detached = sym crate::record::DETACHED,
     );
 
-    /// From the thread pointer to the block; the linker makes it a constant.
+    /// From the thread pointer to the block; the linker makes it a constant. It is not `pure`, or
+    /// the compiler would keep it in a saved register from entry to exit.
     #[inline(always)]
     fn offset() -> usize {
         let offset;
         // SAFETY: it reads an entry of the offset table, which never changes.
         unsafe {
-            asm!("mov {}, [rip + __ccprof_local@GOTTPOFF]", out(reg) offset, options(pure, nomem, nostack, preserves_flags))
+            asm!("mov {}, [rip + __ccprof_local@GOTTPOFF]", out(reg) offset, options(nomem, nostack, preserves_flags))
         };
         offset
     }
