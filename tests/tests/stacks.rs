@@ -45,6 +45,34 @@ fn all_eleven_cases_give_the_stacks_and_entries_of_ghc() {
 }
 
 #[test]
+fn recursion_that_is_a_loop_in_a_plain_build_stays_one() {
+    let project = Project::fixture("ghc");
+    let profiled = project.profile(&["loops"]);
+    assert_eq!(
+        profiled.run.stdout,
+        project
+            .cargo(&["run", "--release", "loops"])
+            .succeed()
+            .stdout
+    );
+    for function in ["tail", "accumulating", "Countdown::statement"] {
+        assert_eq!(
+            profiled
+                .export
+                .row(&format!("ghc::loops::root;ghc::loops::{function}"))
+                .get("entries"),
+            10_000_001
+        );
+    }
+    let back_edges = profiled
+        .export
+        .list("back_edges")
+        .iter()
+        .map(|edge| edge["count"].as_u64());
+    assert_eq!(Vec::from_iter(back_edges), [Some(10_000_000); 3]);
+}
+
+#[test]
 fn random_calls_give_what_a_naive_model_gives() {
     let project = Project::fixture("script");
     let program = project.build(&[]);

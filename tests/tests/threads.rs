@@ -27,6 +27,7 @@ fn work_is_charged_to_the_stack_that_handed_it_over() {
         ("iterates", [3, 3, 24]),
         ("makes future", [1, 1, 9]),
         ("has destructor", [1, 1, 10]),
+        ("drops", [2, 2, 111]),
     ];
     let expected = BTreeMap::from(expected.map(|(path, counts)| (path.to_owned(), counts)));
     // The thread hook is a symbol of its own, which each way of linking must keep.

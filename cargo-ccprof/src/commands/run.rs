@@ -123,7 +123,7 @@ fn overflow_hint(profile: &Profile, status: ExitStatus) -> Option<String> {
     let deepest = profile.back_edges.iter().max_by_key(|edge| edge.count)?;
     (deepest.count >= DEEP && matches!(status.signal(), Some(libc::SIGABRT | libc::SIGSEGV))).then(|| {
         format!(
-            "If the stack overflowed: a centre keeps the optimiser from turning recursion into a loop. Put #[cost_centre(skip)] on {}.",
+            "If the stack overflowed: a centre can keep the optimiser from turning recursion into a loop. Put #[cost_centre(skip)] on {}.",
             profile.leaf(deepest.to).name
         )
     })

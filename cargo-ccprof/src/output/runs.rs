@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::own_files;
+use super::{PROFILE_FILE, own_files};
 use crate::recording;
 
 pub const RECORDINGS: &str = "recordings";
@@ -45,11 +45,14 @@ impl RunFolder {
         _ = lock.lock();
         fs_err::create_dir(path.join(RECORDINGS))?;
         // A long run is as new as its end.
-        earlier.sort_by_cached_key(|(_, folder)| {
-            fs::metadata(folder)
-                .and_then(|folder| folder.modified())
-                .ok()
-        });
+        let written = |folder: &Path| {
+            [PROFILE_FILE, RECORDINGS].map(|name| {
+                fs::metadata(folder.join(name))
+                    .and_then(|file| file.modified())
+                    .ok()
+            })
+        };
+        earlier.sort_by_cached_key(|(_, folder)| written(folder).into_iter().max());
         for (_, old) in earlier.iter().rev().skip(KEPT_RUNS - 1) {
             // It may hold files of the user's, or be in use.
             _ = clear_away(old);

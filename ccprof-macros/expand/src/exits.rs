@@ -17,6 +17,33 @@ pub fn for_each(body: &mut Block, edit: Edit) {
     }
 }
 
+/// Edits the `statement;` that a function with no value ends with, branch by branch.
+pub fn for_each_last_statement(block: &mut Block, edit: Edit) {
+    match block.stmts.last_mut() {
+        Some(Stmt::Expr(last, Some(_))) => edit(last),
+        Some(Stmt::Expr(last, None)) => last_statements_in(last, edit),
+        _ => {}
+    }
+}
+
+fn last_statements_in(expr: &mut Expr, edit: Edit) {
+    match expr {
+        Expr::Block(inner) => for_each_last_statement(&mut inner.block, edit),
+        Expr::If(choice) => {
+            for_each_last_statement(&mut choice.then_branch, edit);
+            choice
+                .else_branch
+                .iter_mut()
+                .for_each(|(_, branch)| last_statements_in(branch, edit));
+        }
+        Expr::Match(choice) => choice
+            .arms
+            .iter_mut()
+            .for_each(|arm| last_statements_in(&mut arm.body, edit)),
+        _ => {}
+    }
+}
+
 /// Edits every returned value, or none if one might be missed. This suits an edit that changes the
 /// type behind an `impl Trait`, on which all exits must agree.
 pub fn for_all_or_none(function: &Ident, body: &mut Block, edit: Edit) {

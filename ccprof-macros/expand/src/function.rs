@@ -2,10 +2,10 @@
 
 use proc_macro2::Span;
 use quote::ToTokens;
-use syn::{Attribute, Block, LitStr, Signature};
+use syn::{Attribute, Block, LitStr, ReturnType, Signature};
 
 use crate::syntax::mentions;
-use crate::{async_fn, guard, returned_future};
+use crate::{async_fn, guard, recursion, returned_future};
 
 /// A free function, a method or a trait's default method.
 pub struct Function<'a> {
@@ -68,6 +68,8 @@ impl<'a> Function<'a> {
         if signature.asyncness.is_some() {
             async_fn::wrap(attributes, signature, body, &centre);
         } else if !returned_future::wrap(signature, body, &centre) {
+            let returns_value = matches!(signature.output, ReturnType::Type(..));
+            recursion::free_tail_calls(&signature.ident, returns_value, body);
             guard::prepend(body, guard::enter(&centre));
         }
     }

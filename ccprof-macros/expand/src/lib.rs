@@ -14,6 +14,7 @@
 //! | `function` | whether a function can be wrapped, and which transform suits it |
 //! | `async_fn`, `parameters`, `receiver` | the transform of an `async fn` |
 //! | `returned_future`, `exits` | the transform of a function that returns a future |
+//! | `recursion` | keeps tail recursion a loop |
 //! | `lazy` | initialisers of lazy statics |
 //! | `scc`, `suspension` | `scc!`, and finding an `.await` in it |
 //! | `deferred` | `closure!` and `thunk!` |
@@ -34,6 +35,7 @@ mod items;
 mod lazy;
 mod parameters;
 mod receiver;
+mod recursion;
 mod returned_future;
 mod scc;
 mod suspension;

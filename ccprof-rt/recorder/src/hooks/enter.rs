@@ -12,7 +12,7 @@ use crate::record::{Centre, Tables, address};
 /// Leaves a centre when dropped.
 #[must_use]
 pub struct Guard {
-    _restore: Option<Switched>,
+    restore: Option<Switched>,
     #[cfg(ccprof_latency)]
     timing: (&'static Node, Stopwatch),
 }
@@ -26,6 +26,18 @@ impl Drop for Guard {
     }
 }
 
+impl Guard {
+    /// Whether dropping it does nothing, as in direct recursion.
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.restore.is_none() && !cfg!(ccprof_latency)
+    }
+
+    /// Drops it, in code where `drop` may mean something else.
+    #[inline(always)]
+    pub fn leave(self) {}
+}
+
 /// Enters `centre`: counts one entry and makes the stack reached current.
 #[inline(always)]
 pub fn enter(centre: &'static Centre) -> Guard {
@@ -37,7 +49,7 @@ pub fn enter(centre: &'static Centre) -> Guard {
         Switched::back_to(from)
     });
     Guard {
-        _restore: restore,
+        restore,
         #[cfg(ccprof_latency)]
         timing: (to, Stopwatch::start()),
     }

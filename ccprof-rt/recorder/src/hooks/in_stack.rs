@@ -7,6 +7,7 @@ use core::task::{Context, Poll};
 use super::Switched;
 use super::rarely::rarely;
 use crate::format::{Node, Stack};
+use crate::lifecycle::attach;
 use crate::lifecycle::local::{current, ledger_address};
 
 /// A value that is worked on, and dropped, under the stack that wrapped it.
@@ -18,6 +19,8 @@ pub struct InStack<T> {
 
 /// The calling thread's node for the same stack; the current one if there is no stack.
 pub(super) extern "C" fn in_this_thread(node: &'static Node) -> &'static Node {
+    // Before the caller saves the current node, or it would restore a detached one.
+    attach();
     node.stack().map_or_else(current, Stack::own_node)
 }
 
