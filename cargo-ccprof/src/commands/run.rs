@@ -9,12 +9,13 @@ use std::process::ExitStatus;
 use anyhow::{Result, ensure};
 
 use super::SourceOption;
-use crate::output::{self, Files, PAGE_FILE, PROFILE_FILE, RunFolder};
+use crate::output::{self, Files, PROFILE_FILE, RunFolder};
 use crate::profile::Profile;
+use crate::recording;
 use crate::run::launch::Launch;
 use crate::run::signals::Relay;
 use crate::run::{Build, CargoOptions, Modes, program};
-use crate::{recording, view};
+use crate::view::{self, PAGE_FILE};
 
 /// Build and run a program as `cargo run --release` does, and write its profile and flamegraphs
 #[derive(clap::Args)]

@@ -9,13 +9,13 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use crate::profile::{Profile, Quoting};
-use crate::{recording, run, view};
+use crate::view::{self, PAGE_FILE};
+use crate::{recording, run};
 
 pub use own_files::{check_folder, write as write_export, write_folder};
 pub use runs::RunFolder;
 
 pub const PROFILE_FILE: &str = "profile.ccprof";
-pub const PAGE_FILE: &str = "report.html";
 
 /// Each file's name and content.
 pub type Files = Vec<(String, Vec<u8>)>;

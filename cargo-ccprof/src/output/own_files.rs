@@ -7,17 +7,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Files, PAGE_FILE, PROFILE_FILE};
-use crate::analysis::Metric;
+use super::{Files, PROFILE_FILE};
 use crate::{export, profile, view};
 
 /// Every name that a run may write.
 fn names() -> impl Iterator<Item = String> {
-    let graphs = Metric::ALL.map(|metric| format!("{}.svg", metric.name()));
-    [PROFILE_FILE, PAGE_FILE, "report.txt"]
-        .map(str::to_owned)
-        .into_iter()
-        .chain(graphs)
+    view::file_names().chain([PROFILE_FILE.to_owned()])
 }
 
 #[derive(PartialEq)]

@@ -17,7 +17,6 @@ pub fn latest(own_dir: &Path) -> PathBuf {
 
 pub struct RunFolder {
     pub path: PathBuf,
-
     latest: PathBuf,
     /// Keeps other runs from clearing this one away while it goes on.
     _lock: File,

@@ -4,14 +4,11 @@ use super::{Profile, StackId};
 
 impl Profile {
     pub fn without_unused(mut self) -> Profile {
-        let mut used_stacks = vec![false; self.stacks.len()];
         let charged = self.records.iter().map(|record| record.stack);
-        for stack in charged
+        let needed = charged
             .chain(self.back_edges.iter().map(|edge| edge.from))
-            .chain([StackId::ROOT])
-        {
-            used_stacks[stack.index()] = true;
-        }
+            .chain([StackId::ROOT]);
+        let mut used_stacks = marked(self.stacks.len(), needed.map(|stack| stack.0));
         for stack in self.stack_ids().rev() {
             if let Some(parent) = self.parent(stack) {
                 used_stacks[parent.index()] |= used_stacks[stack.index()];

@@ -21,6 +21,21 @@ use crate::profile::Profile;
 pub use notes::no_data;
 pub use report::Contents;
 
+const TEXT_FILE: &str = "report.txt";
+pub const PAGE_FILE: &str = "report.html";
+
+fn graph_file(metric: Metric) -> String {
+    format!("{}.svg", metric.name())
+}
+
+/// Every name that [`files`] may give.
+pub fn file_names() -> impl Iterator<Item = String> {
+    [TEXT_FILE, PAGE_FILE]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(Metric::ALL.map(graph_file))
+}
+
 /// Near the start of every graph and page.
 const MARKUP_MARK: &str = "<!-- Written by ccprof. -->";
 /// The first line of `report.txt`.
@@ -37,17 +52,14 @@ pub fn files(profile: &Profile) -> Result<Vec<(String, Vec<u8>)>> {
     let subject = Subject::new(profile);
     let mut files = vec![
         (
-            "report.txt".to_string(),
+            TEXT_FILE.to_string(),
             (TEXT_MARK.to_owned() + &report::render(&subject, Contents::default())).into_bytes(),
         ),
-        (
-            "report.html".to_string(),
-            page::render(&subject)?.into_bytes(),
-        ),
+        (PAGE_FILE.to_string(), page::render(&subject)?.into_bytes()),
     ];
     for metric in subject.metrics_with_data() {
         let graph = flamegraph::render(&subject, metric, Setting::Alone)?;
-        files.push((format!("{}.svg", metric.name()), graph.svg.into_bytes()));
+        files.push((graph_file(metric), graph.svg.into_bytes()));
     }
     Ok(files)
 }

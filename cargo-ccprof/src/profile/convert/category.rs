@@ -12,30 +12,28 @@ use crate::profile::{Category, FrameKind, Line, Source};
 /// `frame` is the innermost of the stack that was current, and `frames` are all of the process.
 pub fn of(activity: u32, frame: &Frame, frames: &[Frame], place: Option<&Place>) -> Category {
     let lines = place.map_or(&[][..], |place| &place.location.inlined);
+    let holder = lines.last();
     match activity {
         activity::PROFILER => Category::Profiler,
         activity::ALLOCATOR => Category::Allocator,
         _ if place.is_some_and(|place| place.is_allocator) => Category::Allocator,
         _ if is_in_recorder(lines) => Category::Profiler,
-        // The compiler's shims, on the way to the allocator.
-        _ if lines.last().is_some_and(|line| {
-            line.function.starts_with("__rustc::__rust_") && line.function.contains("alloc")
-        }) =>
-        {
-            Category::Allocator
-        }
+        _ if holder.is_some_and(is_allocator_shim) => Category::Allocator,
         _ if frame.kind != FrameKind::Centre || lines.is_empty() => Category::Unknown,
         _ if lines.iter().any(|line| frame.holds(line)) => Category::Own,
-        // The few instructions before another centre is entered and after it is left.
-        _ if lines.last().is_some_and(|holder| {
-            !holder.function.contains("{{closure}}")
-                && frames.iter().any(|other| other.holds(holder))
-        }) =>
-        {
-            Category::Own
-        }
+        _ if holder.is_some_and(|holder| is_entering_or_leaving(holder, frames)) => Category::Own,
         _ => Category::Callee,
     }
+}
+
+/// The compiler's own functions on the way to the allocator.
+fn is_allocator_shim(holder: &Line) -> bool {
+    holder.function.starts_with("__rustc::__rust_") && holder.function.contains("alloc")
+}
+
+/// The few instructions of another centre's function before it is entered and after it is left.
+fn is_entering_or_leaving(holder: &Line, frames: &[Frame]) -> bool {
+    !holder.function.contains("{{closure}}") && frames.iter().any(|other| other.holds(holder))
 }
 
 /// The hot path is inlined into the program, and the standard library's atomics into that.
@@ -46,13 +44,11 @@ fn is_in_recorder(lines: &[Line]) -> bool {
             .is_some_and(|file| file.contains("/library/core/"))
             && !line.function.contains("drop_in_place")
     };
-    lines
-        .iter()
-        .find(|line| !is_primitive(line))
-        .and_then(|line| line.file.as_ref())
-        .is_some_and(|file| file.starts_with(RECORDER_SOURCES))
- // Assembly has no lines.
- || matches!(lines, [only] if only.function.starts_with("__ccprof::"))
+    let innermost = lines.iter().find(|line| !is_primitive(line));
+    let file = innermost.and_then(|line| line.file.as_ref());
+    // Assembly has no lines.
+    let is_assembly = matches!(lines, [only] if only.function.starts_with("__ccprof::"));
+    is_assembly || file.is_some_and(|file| file.starts_with(RECORDER_SOURCES))
 }
 
 fn is_within(line: &Line, source: &Source) -> bool {

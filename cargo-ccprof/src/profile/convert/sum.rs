@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::cpu::{self, ThreadClock};
 use super::process::{self, Process};
-use super::symbols::{Place, Symbols};
+use super::symbols::Symbols;
 use super::{Quoting, category};
 use crate::profile::*;
 
@@ -136,22 +136,7 @@ impl Sum {
             let place = self.symbols.locate(&process.modules, sample.address);
             let frame = &process.frames[process.stacks[sample.stack as usize].frame as usize];
             let category = category::of(sample.activity, frame, &process.frames, place.as_ref());
-            let location = place.map(
-                |Place {
-                     location: mut found,
-                     ..
-                 }| {
-                    for file in found.inlined.iter_mut().flat_map(|line| &mut line.file) {
-                        shorten(file, &process.workspace);
-                    }
-
-                    LocationId(self.locations.index(
-                        found.clone(),
-                        &mut self.profile.locations,
-                        || found,
-                    ))
-                },
-            );
+            let location = place.map(|place| self.location(place.location, &process.workspace));
             let (stack, thread) = key(sample.stack, sample.thread);
             add(
                 self.samples
@@ -225,6 +210,14 @@ impl Sum {
         )
     }
 
+    fn location(&mut self, mut location: Location, workspace: &str) -> LocationId {
+        for file in location.inlined.iter_mut().flat_map(|line| &mut line.file) {
+            shorten(file, workspace);
+        }
+        let table = &mut self.profile.locations;
+        LocationId(self.locations.index(location.clone(), table, || location))
+    }
+
     fn thread(&mut self, thread: &process::Thread) -> ThreadId {
         let id = ThreadId(self.threads.index(
             thread.name.clone(),
@@ -238,13 +231,13 @@ impl Sum {
     }
 
     pub fn finish(mut self) -> Result<Profile> {
+        let placed = self.placed_ticks();
         // A running program's samples may be ahead of the counters that were read before them.
-        for ((stack, thread), placed) in self.placed_ticks() {
+        for (&(stack, thread), &placed) in &placed {
             let ticks = &mut self.costs.entry((stack, thread)).or_default().ticks;
             *ticks = placed.max(*ticks);
         }
         cpu::share_out(&self.clocks, &mut self.costs);
-        let placed = self.placed_ticks();
         for (&(stack, thread), costs) in &self.costs {
             let unplaced = costs.ticks - placed.get(&(stack, thread)).unwrap_or(&0);
             if unplaced > 0 {

@@ -112,6 +112,14 @@ impl Header {
         self.flags.load(Relaxed) & flag as u32 != 0
     }
 
+    /// `None` unless the flat profiler is engaged. Otherwise moves a tally's `generation` to the
+    /// present one, and says whether the tally is from before a reset.
+    pub(crate) fn flat_tally_is_stale(&self, generation: &AtomicU32) -> Option<bool> {
+        let present = self.flat_generation.load(Relaxed);
+        self.has(Flag::FlatEngaged)
+            .then(|| generation.swap(present, Relaxed) != present)
+    }
+
     pub(crate) fn raise(&self, flag: Flag) {
         self.flags.fetch_or(flag as u32, Relaxed);
     }

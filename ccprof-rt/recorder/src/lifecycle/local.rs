@@ -57,7 +57,6 @@ mod access {
     global_asm!(
         ".pushsection .tdata.__ccprof_local, \"awT\", @progbits",
         ".globl __ccprof_local",
-
         ".balign {align}",
         "__ccprof_local:",
         ".quad {detached}",

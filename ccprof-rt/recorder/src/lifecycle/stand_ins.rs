@@ -3,8 +3,8 @@
 use core::ffi::{c_int, c_void};
 use core::ptr::NonNull;
 
-use super::local::{current, local};
-use super::{attach, header, thread};
+use super::local::local;
+use super::{header, thread};
 use crate::format::Stack;
 pub use crate::sys::mask::{pthread_sigmask, sigprocmask};
 use crate::sys::memory::{stow, unstow};
@@ -18,7 +18,7 @@ struct Work {
 
 struct Start {
     work: Work,
-    starter: Option<&'static Stack>,
+    starter: &'static Stack,
 }
 
 /// `pthread_create`, such that the thread has ticks from its first instruction and starts under
@@ -32,8 +32,7 @@ pub unsafe extern "C" fn pthread_create(
     routine: Routine,
     argument: *mut c_void,
 ) -> c_int {
-    attach();
-    let starter = current().stack().inspect(|stack| stack.note_captured());
+    let starter = Stack::current();
     // SAFETY: the caller keeps the contract of `pthread_create`, and `run` takes back what was
     // stowed, unless no thread was made.
     unsafe {
@@ -64,7 +63,7 @@ unsafe extern "C" fn run(start: *mut c_void) -> *mut c_void {
 unsafe extern "C" fn begin(start: NonNull<u8>) -> Work {
     // SAFETY: the caller passes a stowed `Start`.
     let Start { work, starter } = unsafe { unstow(start) };
-    local().starter.set(starter);
+    local().starter.set(Some(starter));
     if let Some(header) = header() {
         thread::begin(header, true);
     }

@@ -5,7 +5,6 @@
 //! sweep asks only a few threads, in turn, and the tool scales their answers.
 
 use core::ffi::c_void;
-use core::sync::atomic::Ordering::Relaxed;
 
 use super::with_process;
 use crate::format::{Flag, Header, Wall};
@@ -110,9 +109,8 @@ impl Wall {
     fn add(&self, header: &Header, elapsed_ns: u64) {
         self.ticks.add(1);
         self.wall_ns.add(elapsed_ns);
-        if header.has(Flag::FlatEngaged) {
-            let generation = header.flat_generation.load(Relaxed);
-            if self.flat_generation.swap(generation, Relaxed) != generation {
+        if let Some(is_stale) = header.flat_tally_is_stale(&self.flat_generation) {
+            if is_stale {
                 self.flat_wall_ns.set(0);
             }
             self.flat_wall_ns.add(elapsed_ns);

@@ -6,7 +6,7 @@ use core::sync::atomic::compiler_fence;
 use super::index::scatter;
 use super::log::tail;
 use super::{Ledger, Tables};
-use crate::format::{Flag, Header, Sample, Samples};
+use crate::format::{Header, Sample, Samples};
 
 impl Ledger {
     fn sample_slots(&self) -> &'static [Sample] {
@@ -50,9 +50,8 @@ impl Ledger {
             compiler_fence(SeqCst);
         }
         sample.ticks.add(ticks);
-        if header.has(Flag::FlatEngaged) {
-            let generation = header.flat_generation.load(Relaxed);
-            if sample.flat_generation.swap(generation, Relaxed) != generation {
+        if let Some(is_stale) = header.flat_tally_is_stale(&sample.flat_generation) {
+            if is_stale {
                 sample.flat_ticks.store(0, Relaxed);
             }
             sample.flat_ticks.fetch_add(ticks as u32, Relaxed);
