@@ -292,6 +292,32 @@ fn a_crate_without_a_prelude_is_profiled() {
 }
 
 #[test]
+fn thread_local_size_does_not_grow_with_the_number_of_centres() {
+    let project = Project::fixture("workspace");
+    let thread_local_size = |count: usize| {
+        let calls = String::from_iter((0..count).map(|n| format!("ccprof_rt::scc!(\"{n}\", ());")));
+        fs::write(
+            project.dir.join("other/src/main.rs"),
+            format!("fn main() {{ {calls} }}"),
+        )
+        .unwrap();
+        assert_eq!(centres(&project, &["-p", "other"]).len(), count);
+        let headers = Command::new("readelf")
+            .arg("-lW")
+            .arg(project.build(&["-p", "other"]))
+            .succeed()
+            .stdout;
+        let segment = headers
+            .lines()
+            .find(|line| line.trim_start().starts_with("TLS"))
+            .unwrap();
+        // Its size in memory.
+        segment.split_whitespace().nth(5).unwrap().to_owned()
+    };
+    assert_eq!(thread_local_size(1), thread_local_size(300));
+}
+
+#[test]
 fn a_dependency_may_be_a_rust_dylib() {
     let export = Project::fixture("dynamic").profile(&[]).export;
     assert_eq!(export.row("dynamic::main;shared::work").counts(), [2, 2, 8]);
