@@ -36,20 +36,28 @@ use crate::instrument::Settings;
 const EXAMPLES: &str = "\
 Examples:
   cargo ccprof run -- input.txt     profile the project's program
+  cargo ccprof test parser          profile the tests whose names hold \"parser\"
   cargo ccprof report --tree        print the latest run's call tree
   cargo ccprof export --format svg --metric bytes -o bytes.svg";
 
-/// Exact calls and allocations, and sampled time, for every path of #[cost_centre] functions
+/// Exact calls and allocations, and sampled time, for every call path of a Rust program
 #[derive(Parser)]
 #[command(name = "cargo-ccprof", bin_name = "cargo ccprof", version, after_help = EXAMPLES)]
 enum Command {
     Run(commands::run::Args),
+    Test(commands::test::TestArgs),
+    Bench(commands::test::BenchArgs),
     Build(commands::build::Args),
     Report(commands::report::Args),
     Export(commands::export::Args),
 
     #[command(name = run::launch::COMMAND, hide = true, disable_help_flag = true)]
     Launch {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
+    },
+    #[command(name = run::harness::COMMAND, hide = true, disable_help_flag = true)]
+    Record {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<OsString>,
     },
@@ -90,6 +98,9 @@ fn dispatch(mut words: Vec<OsString>) -> Result<ExitStatus> {
     }
     match Command::parse_from(words) {
         Command::Run(args) => return commands::run::run(args),
+        Command::Test(args) => return commands::test::test(args),
+        Command::Bench(args) => return commands::test::bench(args),
+        Command::Record { words } => run::harness::become_program(words)?,
         Command::Build(args) => commands::build::run(args)?,
         Command::Report(args) => commands::report::run(args)?,
         Command::Export(args) => commands::export::run(args)?,
@@ -106,4 +117,9 @@ fn dispatch(mut words: Vec<OsString>) -> Result<ExitStatus> {
 fn print_error(error: &anyhow::Error) {
     let style = anstyle::AnsiColor::Red.on_default().bold();
     _ = writeln!(anstream::stderr(), "{style}error:{style:#} {error:#}");
+}
+
+fn print_warning(text: &str) {
+    let style = anstyle::AnsiColor::Yellow.on_default().bold();
+    _ = writeln!(anstream::stderr(), "{style}warning:{style:#} {text}");
 }

@@ -82,6 +82,23 @@ impl Export {
             .collect()
     }
 
+    /// Compares all stacks with an outline: a line for each, with its entries and then its last frame,
+    /// indented two spaces under its parent. `$` stands for `module`.
+    #[track_caller]
+    pub fn assert_entries(&self, module: &str, outline: &str) {
+        let lines = Vec::from_iter(outline.lines().filter(|line| !line.trim().is_empty()));
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let mut path = Vec::new();
+        let mut expected = BTreeMap::new();
+        for line in &lines {
+            let (entries, frame) = line.trim().split_once(' ').unwrap();
+            path.truncate((indent(line) - indent(lines[0])) / 2);
+            path.push(frame.replace('$', module));
+            expected.insert(path.join(";"), entries.parse().unwrap());
+        }
+        assert_eq!(self.entries(), expected);
+    }
+
     /// A metric, summed over all stacks.
     pub fn total(&self, metric: &str) -> u64 {
         self.rows().values().map(|row| row.get(metric)).sum()

@@ -5,7 +5,7 @@ mod export;
 mod project;
 
 pub use export::{Export, Row};
-pub use project::{Profiled, Project, ccprof, root, tool};
+pub use project::{Profiled, Project, ccprof, file_times, root, tool};
 
 use std::process::{Command, Output, Stdio};
 

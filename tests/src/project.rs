@@ -1,9 +1,11 @@
 //! Copies of the fixture crates, and the commands that work on them.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
+use std::time::SystemTime;
 
 use tempfile::TempDir;
 
@@ -62,6 +64,10 @@ fn clean(mut command: Command) -> Command {
     for name in names.filter(|name| name.to_str().is_some_and(is_added)) {
         command.env_remove(name);
     }
+    command.env(
+        "XDG_CACHE_HOME",
+        tool().parent().unwrap().with_file_name("fixture-cache"),
+    );
     command
 }
 
@@ -154,8 +160,19 @@ impl Project {
     /// The same, whatever the program's status, with a chance to change the command.
     #[track_caller]
     pub fn profile_with(&self, arguments: &[&str], change: impl FnOnce(&mut Command)) -> Profiled {
+        self.profile_of("run", arguments, change)
+    }
+
+    /// The same for `run`, `test` or `bench`.
+    #[track_caller]
+    pub fn profile_of(
+        &self,
+        subcommand: &str,
+        arguments: &[&str],
+        change: impl FnOnce(&mut Command),
+    ) -> Profiled {
         let dir = self.scratch();
-        let mut command = self.ccprof(&["run", "-o", dir.to_str().unwrap()]);
+        let mut command = self.ccprof(&[subcommand, "-o", dir.to_str().unwrap()]);
         change(command.args(arguments));
         let run = command.finish();
         assert!(
@@ -199,6 +216,18 @@ impl Profiled {
         assert_eq!(self.export.json["run"]["allocations_seen"], true);
         self
     }
+}
+
+/// Every file below a folder, with the time at which it was written.
+pub fn file_times(folder: &Path) -> BTreeMap<PathBuf, SystemTime> {
+    let mut times = BTreeMap::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        match entry.file_type().unwrap().is_dir() {
+            true => times.extend(file_times(&entry.path())),
+            false => _ = times.insert(entry.path(), entry.metadata().unwrap().modified().unwrap()),
+        }
+    }
+    times
 }
 
 /// Makes `copy` equal to `original`, and leaves equal files alone so that cargo finds them fresh.

@@ -9,26 +9,6 @@ use ccprof_tests::{Export, Project, Run, is_installed};
 
 const EDITIONS_WITH_ASYNC: [&str; 3] = ["2018", "2021", "2024"];
 
-/// Compares all stacks with an outline: a line for each, with its entries and then its last frame,
-/// indented two spaces under its parent. `$` stands for `module`.
-#[track_caller]
-fn assert_entries(export: &Export, module: &str, outline: &str) {
-    let lines: Vec<_> = outline
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .collect();
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let mut path = Vec::new();
-    let mut expected = BTreeMap::new();
-    for line in &lines {
-        let (entries, frame) = line.trim().split_once(' ').unwrap();
-        path.truncate((indent(line) - indent(lines[0])) / 2);
-        path.push(frame.replace('$', module));
-        expected.insert(path.join(";"), entries.parse().unwrap());
-    }
-    assert_eq!(export.entries(), expected);
-}
-
 /// Runs both builds, which must print the same, and gives the profile.
 #[track_caller]
 fn profile_like_plain(project: &Project, arguments: &[&str]) -> Export {
@@ -94,7 +74,7 @@ fn synchronous_shapes() {
           1 digit
           1 statement
             1 digit";
-    assert_entries(&export, "shapes", outline);
+    export.assert_entries("shapes", outline);
 }
 
 #[test]
@@ -107,7 +87,7 @@ fn edition_2015_without_std_and_with_the_runtime_renamed() {
             1 $::old_names
         1 $::bare::without_prelude
         1 $::read";
-    assert_entries(&export, "shapes_2015", outline);
+    export.assert_entries("shapes_2015", outline);
 }
 
 #[test]
@@ -141,7 +121,7 @@ fn async_functions_are_entered_once_and_charged_for_every_poll() {
           1 block
             1 leaf";
     let export = profile_like_plain(&Project::fixture("shapes-async"), &["--", "functions"]);
-    assert_entries(&export, "shapes_async::functions", outline);
+    export.assert_entries("shapes_async::functions", outline);
 }
 
 #[test]
@@ -162,7 +142,7 @@ fn returned_futures_are_entered_at_the_call_and_charged_for_every_poll() {
           1 leaf
           1 $::concrete";
     let export = profile_like_plain(&Project::fixture("shapes-async"), &["--", "returned"]);
-    assert_entries(&export, "shapes_async::returned", outline);
+    export.assert_entries("shapes_async::returned", outline);
 }
 
 #[test]
@@ -180,7 +160,7 @@ fn async_trait_methods_count_alike_wherever_the_attribute_is() {
         1 $::Native::native
           1 leaf";
     let export = profile_like_plain(&Project::fixture("shapes-async"), &["--", "traits"]);
-    assert_entries(&export, "shapes_async::traits", outline);
+    export.assert_entries("shapes_async::traits", outline);
 }
 
 #[test]
@@ -205,7 +185,7 @@ fn async_arguments_drop_in_the_plain_order_and_in_the_centre() {
           1 leaf";
     for edition in EDITIONS_WITH_ASYNC {
         let export = profile_like_plain(&in_edition("shapes-async", edition), &["--", "drops"]);
-        assert_entries(&export, "", outline);
+        export.assert_entries("", outline);
     }
 }
 
@@ -254,7 +234,7 @@ fn closures_thunks_and_lazy_statics_run_under_their_own_stacks() {
             1 work";
     for edition in EDITIONS_WITH_ASYNC {
         let export = profile_like_plain(&in_edition("shapes-deferred", edition), &[]);
-        assert_entries(&export, "", outline);
+        export.assert_entries("", outline);
     }
 }
 
@@ -273,15 +253,11 @@ fn the_attribute_goes_above_or_below_a_test_attribute() {
           1 $::functions::generic
             1 leaf";
     for (fixture, outline) in [("shapes", synchronous), ("shapes-async", asynchronous)] {
-        let project = Project::fixture(fixture);
-        let recordings = project.scratch();
-        let tests = project.build(&["--tests"]);
-        Command::new(tests).env("CCPROF_DIR", &recordings).succeed();
-        assert_entries(
-            &Export::of(&recordings),
-            &fixture.replace('-', "_"),
-            outline,
-        );
+        let profiled = Project::fixture(fixture).profile_of("test", &["--release"], |_| {});
+        profiled
+            .complete()
+            .export
+            .assert_entries(&fixture.replace('-', "_"), outline);
     }
 }
 
@@ -321,4 +297,79 @@ fn a_plain_build_has_the_machine_code_of_the_unannotated_program() {
     let unannotated = fs::read(project.dir.join("unannotated.rs")).unwrap();
     fs::write(project.dir.join("src/main.rs"), unannotated).unwrap();
     assert!(!annotated.is_empty() && annotated == machine_code());
+}
+
+#[test]
+fn auto_wraps_async_functions_as_the_attribute_does() {
+    let outlines = [
+        (
+            "functions",
+            "$::functions::run;$::functions::borrowed;$::pause",
+        ),
+        (
+            "traits",
+            "$::traits::run;<$::traits::Below as $::traits::Service>::call;<$::Pause as Future>::poll;leaf",
+        ),
+        (
+            "returned",
+            "$::returned::run;$::returned::boxed;<$::Pause as Future>::poll;leaf",
+        ),
+        ("drops", "$::main"),
+    ];
+    for edition in ["2018", "2024"] {
+        let project = in_edition("shapes-async", edition);
+        for file in fs::read_dir(project.dir.join("src")).unwrap() {
+            let path = file.unwrap().path();
+            let text = fs::read_to_string(&path)
+                .unwrap()
+                .replace("#![deny(", "#![allow(");
+            let lines = text
+                .lines()
+                .filter(|line| !line.trim_start().starts_with("#[cost_centre"));
+            fs::write(path, Vec::from_iter(lines).join("\n")).unwrap();
+        }
+        for (part, path) in outlines {
+            let profiled = project.profile(&["--auto=all", "--", part]);
+            assert_eq!(profiled.run.stdout, plain_output(&project, &["--", part]));
+            assert!(
+                !profiled.export.json["run"]["uninstrumented"]
+                    .to_string()
+                    .contains("does not compile")
+            );
+            let path = path.replace('$', "shapes_async");
+            let entries = profiled.export.entries();
+            assert!(
+                entries
+                    .iter()
+                    .any(|(found, count)| found.ends_with(&path) && *count == 1),
+                "{path} in {entries:#?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn annotations_and_auto_make_one_tree() {
+    let project = Project::fixture("shapes");
+    let annotated = project.profile(&[]).export.entries();
+    let mixed = project.profile(&["--auto=all"]).export.entries();
+    let by_centre = |entries: BTreeMap<String, u64>| {
+        let mut sums = BTreeMap::<String, u64>::new();
+        for (path, count) in entries {
+            *sums
+                .entry(path.rsplit(';').next().unwrap().to_owned())
+                .or_default() += count;
+        }
+        sums
+    };
+    let (annotated, mut mixed) = (by_centre(annotated), by_centre(mixed));
+    assert_eq!(mixed["shapes::functions::run"], 1);
+    assert!(
+        !mixed
+            .keys()
+            .any(|name| name.ends_with("::quiet") || name.ends_with("skipped")),
+        "{mixed:#?}"
+    );
+    mixed.retain(|name, _| annotated.contains_key(name));
+    assert_eq!(mixed, annotated);
 }

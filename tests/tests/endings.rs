@@ -38,7 +38,7 @@ fn after_a_stack_overflow_which_names_the_recursive_centre() {
     let profiled = Project::fixture("endings").profile_with(&["overflow"], |_| {});
     assert_exact(&profiled.export);
     assert!(
-        profiled.export.notes()[0].ends_with("#[cost_centre(skip)] on descend."),
+        profiled.export.notes()[0].contains("Leave descend out"),
         "{}",
         profiled.run.stderr
     );

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::reading;
-use crate::run::{Build, BuildSelection, CargoOptions, Modes};
+use crate::run::{Build, BuildSelection, CargoOptions, Goal, Modes, Request};
 
 /// Build a program that records when CCPROF_DIR names a folder, and print its path
 #[derive(clap::Args)]
@@ -19,7 +19,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let outputs = Build::prepare(&args.cargo, &args.modes)?.outputs(&args.selection)?;
+    let request = Request {
+        goal: Goal::Build,
+        options: &args.cargo,
+        selection: &args.selection,
+        modes: &args.modes,
+    };
+    let outputs = Build::prepare(request)?.outputs()?;
     ensure!(
         !outputs.is_empty(),
         "no program was built; choose one with --bin, --example or --package"

@@ -2,9 +2,11 @@
 
 pub mod build;
 pub mod export;
+mod profiling;
 mod reading;
 pub mod report;
 pub mod run;
+pub mod test;
 pub mod tick_table;
 
 use crate::profile::Quoting;

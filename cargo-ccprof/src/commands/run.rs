@@ -1,148 +1,40 @@
 //! `cargo ccprof run`.
 
 use std::ffi::OsString;
-use std::io::{Write, stderr};
-use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::SourceOption;
-use crate::output::{self, Files, PROFILE_FILE, RunFolder};
-use crate::profile::Profile;
-use crate::recording;
-use crate::run::launch::Launch;
+use super::profiling::Profiling;
+use crate::output::RunFolder;
 use crate::run::signals::Relay;
-use crate::run::{Build, CargoOptions, Modes, program};
-use crate::view::{self, PAGE_FILE};
+use crate::run::{BuildSelection, Goal, program};
 
 /// Build and run a program as `cargo run --release` does, and write its profile and flamegraphs
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also write the results to this folder [default: target/ccprof/latest alone]
-    #[arg(short, long, value_name = "DIR")]
-    output: Option<PathBuf>,
-
-    /// Open report.html in a browser
-    #[arg(long)]
-    open: bool,
-
-    /// Run the program this many times and add the runs up, for one that is too short to sample
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    repeat: u32,
-
-    #[command(flatten)]
-    source: SourceOption,
-
     /// Arguments for the program
     #[arg(value_name = "ARGS", trailing_var_arg = true)]
     arguments: Vec<OsString>,
 
     #[command(flatten)]
-    modes: Modes,
-
-    #[command(flatten)]
-    cargo: CargoOptions,
+    profiling: Profiling,
 }
 
 /// Gives the program's exit status.
-pub fn run(args: Args) -> Result<ExitStatus> {
-    if let Some(folder) = &args.output {
-        output::check_folder(folder)?;
-    }
-    let build = Build::prepare(&args.cargo, &args.modes)?;
-    let launch = build.launch(&args.arguments)?;
+pub fn run(
+    Args {
+        arguments,
+        profiling,
+    }: Args,
+) -> Result<ExitStatus> {
+    let selection = BuildSelection::default();
+    let build = profiling.prepare(Goal::Run, &selection)?;
+    let launch = build.launch(&arguments)?;
     let folder = RunFolder::create(build.own_dir())?;
     // It lasts until the reports are written, so that a second Ctrl-C does not lose them.
     let mut relay = Relay::start()?;
-    let status = program::run(&launch, &folder.recordings(), args.repeat, &mut relay)?;
-    match report(&args, &launch, &folder, status) {
-        Err(error) if status.success() => return Err(error),
-        Err(error) => crate::print_error(&error),
-        Ok(()) => {}
-    }
-    Ok(status)
-}
-
-fn report(args: &Args, launch: &Launch, folder: &RunFolder, status: ExitStatus) -> Result<()> {
-    let is_still_recording = folder.is_recording();
-    let recordings = recording::files_in(&folder.recordings())?;
-    ensure!(
-        !recordings.is_empty(),
-        "the program {} and left no recording in {}; it could not write there, it could not be instrumented, or a runner kept CCPROF_DIR from it",
-        program::describe_ending(status),
-        folder.recordings().display()
-    );
-    let mut profile = Profile::from_recordings(&recordings, args.source.quoting())?;
-    profile.run.command = launch
-        .words
-        .iter()
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect();
-    profile.run.ending = Some(program::describe_ending(status));
-    profile.run.notes.extend(overflow_hint(&profile, status));
-    if is_still_recording {
-        let later = format!("cargo ccprof report {}", folder.recordings().display());
-        profile.run.notes.push(format!(
-            "A process that the program started was still running; `{later}` shows its costs since."
-        ));
-    }
-
-    let mut files: Files = vec![(PROFILE_FILE.to_owned(), profile.to_bytes())];
-    files.extend(view::files(&profile)?);
-    output::write_folder(&folder.path, &files)?;
-    if !is_still_recording {
-        folder.remove_recordings()?;
-    }
-    if let Some(chosen) = &args.output {
-        output::write_folder(chosen, &files)?;
-    }
-
-    // Another run may have started meanwhile.
-    let shown = args.output.as_deref().unwrap_or(folder.become_latest()?);
-    if !args.cargo.quiet {
-        // The results are safe, whether or not anyone is listening.
-        _ = write!(
-            stderr(),
-            "\n{}\n{}",
-            view::summary(&profile),
-            whereabouts(shown, &files)
-        );
-    }
-    // The profile is made, so a missing browser does not change the exit status.
-    if let Some(Err(error)) = args.open.then(|| output::open_page(&shown.join(PAGE_FILE))) {
-        crate::print_error(&error);
-    }
-    Ok(())
-}
-
-/// A crash in deep recursion may be the centre's doing.
-fn overflow_hint(profile: &Profile, status: ExitStatus) -> Option<String> {
-    const DEEP: u64 = 10_000;
-
-    let deepest = profile.back_edges.iter().max_by_key(|edge| edge.count)?;
-    (deepest.count >= DEEP && matches!(status.signal(), Some(libc::SIGABRT | libc::SIGSEGV))).then(|| {
-        format!(
-            "If the stack overflowed: a centre can keep the optimiser from turning recursion into a loop. Put #[cost_centre(skip)] on {}.",
-            profile.leaf(deepest.to).name
-        )
-    })
-}
-
-fn whereabouts(folder: &Path, files: &Files) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let folder = folder.strip_prefix(here).unwrap_or(folder);
-    let graphs = files
-        .iter()
-        .map(|(name, _)| name)
-        .filter(|name| name.ends_with(".svg"));
-    let graphs: Vec<String> = graphs
-        .map(|name| folder.join(name).display().to_string())
-        .collect();
-    let mut text = format!("Report       {}\n", folder.join(PAGE_FILE).display());
-    if !graphs.is_empty() {
-        text += &format!("Flamegraphs  {}\n", graphs.join("\n             "));
-    }
-    text
+    let command = || Ok(launch.recording(&folder.recordings()));
+    let status = program::run(command, profiling.repeat, &mut relay)?;
+    profiling.finish(&launch.words, &folder, status)
 }

@@ -1,6 +1,8 @@
 //! One run of rustc, whose messages are held back for as long as another could take its place.
 
 use std::io::{BufRead, BufReader, Write, stderr};
+use std::iter::successors;
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
@@ -18,6 +20,31 @@ struct Message {
     level: String,
     message: String,
     code: Option<Code>,
+    spans: Vec<Span>,
+}
+
+#[derive(Deserialize)]
+struct Span {
+    file_name: PathBuf,
+    line_start: usize,
+    is_primary: bool,
+    expansion: Option<Box<Expansion>>,
+}
+
+/// The call of the macro that a span is in.
+#[derive(Deserialize)]
+struct Expansion {
+    span: Span,
+}
+
+impl Message {
+    /// Where it points, and each macro call on the way there.
+    fn places(&self) -> impl Iterator<Item = (PathBuf, usize)> {
+        let primary = self.spans.iter().filter(|span| span.is_primary);
+        primary
+            .flat_map(|span| successors(Some(span), |span| Some(&span.expansion.as_ref()?.span)))
+            .map(|span| (span.file_name.clone(), span.line_start))
+    }
 }
 
 #[derive(Deserialize)]
@@ -25,66 +52,100 @@ struct Code {
     code: String,
 }
 
-/// When cargo sees an attempt's messages.
-#[derive(PartialEq)]
-pub enum Release {
-    /// Once the crate's metadata is written, so that cargo can start on its dependents.
-    AtMetadata,
-    WhenReported,
+/// Which of an attempt's messages cargo sees, and when.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Handling {
+    /// All, once the crate's metadata is written, so that cargo can start on its dependents.
+    ReleaseAtMetadata,
+    /// The same, but for warnings on the source.
+    ReleaseWithoutWarnings,
+    /// All, when the attempt is reported.
+    Hold,
+    /// The same, but for word of the files written.
+    Check,
 }
 
 pub struct Attempt {
     pub status: ExitStatus,
     pub errors: Vec<String>,
+    /// Files and lines.
+    pub error_places: Vec<(PathBuf, usize)>,
     pub has_denied_lint: bool,
-    /// `None` once cargo has been told of the metadata, and may have started on dependent crates.
-    held: Option<Vec<u8>>,
+    pub has_withheld_warnings: bool,
+    /// What cargo has not been told yet.
+    held: Vec<u8>,
+    /// Set once cargo has been told of the metadata, and may have started on dependent crates.
+    is_final: bool,
 }
 
 impl Attempt {
-    pub fn run(mut rustc: Command, release: Release) -> Result<Self> {
+    pub fn run(mut rustc: Command, handling: Handling) -> Result<Self> {
         let mut child = rustc
             .stderr(Stdio::piped())
             .spawn()
             .with_context(|| format!("could not start {}", rustc.get_program().display()))?;
-        let (mut errors, mut held, mut is_released) = (Vec::new(), Vec::new(), false);
-        let mut has_denied_lint = false;
+        let mut attempt = Self {
+            status: ExitStatus::default(),
+            errors: Vec::new(),
+            error_places: Vec::new(),
+            has_denied_lint: false,
+            has_withheld_warnings: false,
+            held: Vec::new(),
+            is_final: false,
+        };
         for line in BufReader::new(child.stderr.take().expect("it was piped")).split(b'\n') {
-            let line = line?;
-            let message: Message = serde_json::from_slice(&line).unwrap_or_default();
-            let code = message.code.map(|code| code.code).unwrap_or_default();
-            if code == OWN_LINT {
-                continue;
-            }
-            held.extend(line);
-            held.push(b'\n');
-            if message.level == "error" {
-                errors.push(message.message);
-                // Other errors have no code, or one such as E0308.
-                has_denied_lint |= code.starts_with(char::is_lowercase);
-            }
-            is_released |=
-                release == Release::AtMetadata && message.emit == "metadata" && errors.is_empty();
-            if is_released {
-                stderr().write_all(&std::mem::take(&mut held))?;
+            attempt.hear(line?, handling);
+            if attempt.is_final {
+                stderr().write_all(&std::mem::take(&mut attempt.held))?;
             }
         }
-        Ok(Self {
-            status: child.wait()?,
-            errors,
-            has_denied_lint,
-            held: (!is_released).then_some(held),
-        })
+        attempt.status = child.wait()?;
+        Ok(attempt)
+    }
+
+    fn hear(&mut self, line: Vec<u8>, handling: Handling) {
+        let message: Message = serde_json::from_slice(&line).unwrap_or_default();
+        let code = message.code.as_ref().map_or("", |code| &code.code);
+        if code == OWN_LINT || handling == Handling::Check && !message.emit.is_empty() {
+            return;
+        }
+        let is_source_warning = message.level == "warning" && !message.spans.is_empty();
+        if is_source_warning && handling == Handling::ReleaseWithoutWarnings {
+            self.has_withheld_warnings = true;
+            return;
+        }
+        self.held.extend(line);
+        self.held.push(b'\n');
+        if message.level == "error" {
+            // Other errors have no code, or one such as E0308.
+            self.has_denied_lint |= code.starts_with(char::is_lowercase);
+            self.error_places.extend(message.places());
+            self.errors.push(message.message);
+        }
+        self.is_final |=
+            handling != Handling::Hold && message.emit == "metadata" && self.errors.is_empty();
+    }
+
+    pub fn first_error(&self) -> &str {
+        self.errors.first().map_or("rustc failed", String::as_str)
+    }
+
+    /// Makes this the crate's last attempt, though it may have failed.
+    pub fn without_retry(self) -> Self {
+        Self {
+            is_final: true,
+            ..self
+        }
     }
 
     /// Whether rustc rejected the crate, and cargo has heard nothing of it.
     pub fn can_be_retried(&self) -> bool {
-        self.status.code().is_some_and(|code| code != 0) && self.held.is_some()
+        self.status.code().is_some_and(|code| code != 0) && !self.is_final
     }
 
     /// Lets this be the attempt that cargo sees.
     pub fn report(self) -> Result<ExitStatus> {
-        stderr().write_all(&self.held.unwrap_or_default())?;
+        stderr().write_all(&self.held)?;
         Ok(self.status)
     }
 }

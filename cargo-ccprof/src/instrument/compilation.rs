@@ -1,5 +1,6 @@
 //! The ways to run rustc on one crate: as it is, or from a shadow that links the runtime.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 use std::fmt::Write;
@@ -9,7 +10,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::Settings;
-use super::attempt::{Attempt, OWN_LINT, Release};
+use super::attempt::{Attempt, Handling, OWN_LINT};
 use super::invocation::Invocation;
 use super::notes::Notes;
 use super::shadow::{Replacements, Shadow};
@@ -24,6 +25,8 @@ pub enum Centres {
     Expand,
     /// For a crate that denies a lint which only the expanded code raises.
     ExpandWithoutLints,
+    /// They expand, in files that `--auto` has rewritten, whose lints are not the user's to mend.
+    Automatic,
     Vanish,
 }
 
@@ -37,6 +40,7 @@ impl<'a> Compilation<'a> {
     pub fn new(settings: &'a Settings, invocation: Invocation) -> Result<Self> {
         let notes = Notes::of_dependencies(&invocation)?;
         notes.pass_on(&invocation)?;
+        settings.support.link_into(&invocation.out_dir)?;
         Ok(Self {
             settings,
             invocation,
@@ -53,8 +57,33 @@ impl<'a> Compilation<'a> {
         Ok(note)
     }
 
+    /// The same for a crate that has only its annotations' centres.
+    pub fn note_without_auto(&mut self, reason: &str) -> Result<String> {
+        let note = self
+            .notes
+            .add_without_auto(&self.invocation.crate_name, reason);
+        self.note_gaps(BTreeSet::new())?;
+        Ok(note)
+    }
+
+    /// Replaces this crate's own lines in the report's list of code without centres.
+    pub fn note_gaps(&mut self, gaps: BTreeSet<String>) -> Result<()> {
+        self.notes.gaps = Notes::of_dependencies(&self.invocation)?.gaps;
+        self.notes.gaps.extend(gaps);
+        self.notes.pass_on(&self.invocation)
+    }
+
     pub fn as_it_is(&self) -> Result<Attempt> {
-        self.run(self.rustc(self.invocation.root(), Vec::new())?, None)
+        let arguments = self.invocation.arguments_with_root(self.invocation.root());
+        // A plain attempt may yet give way to an instrumented one, though it succeeds.
+        self.run(self.rustc(arguments)?, Handling::Hold, None)
+    }
+
+    /// Gets the compiler's errors and warnings on the user's own files, and keeps no output.
+    pub fn check(&self) -> Result<Attempt> {
+        let scratch = tempfile::tempdir_in(&self.settings.build_dir)?;
+        let rustc = self.rustc(self.invocation.arguments_of_check(scratch.path()))?;
+        Attempt::run(rustc, Handling::Check)
     }
 
     /// Gives a program the default allocator unless the compiler objects: only it knows whether a
@@ -80,14 +109,13 @@ impl<'a> Compilation<'a> {
         adds_allocator: bool,
     ) -> Result<Attempt> {
         let (root, support) = (self.invocation.root(), &self.settings.support);
-        let (root_name, source) = (
-            PathBuf::from(root.file_name().unwrap_or_default()),
-            fs_err::read_to_string(root)?,
-        );
-        replacements.insert(
-            root_name.clone(),
-            format!("{source}\n{}", self.added_line(&source, adds_allocator)),
-        );
+        let root_name = PathBuf::from(root.file_name().unwrap_or_default());
+        let source = match replacements.remove(&root_name) {
+            Some(rewritten) => rewritten,
+            None => fs_err::read_to_string(root)?,
+        };
+        let line = self.added_line(&source, centres, adds_allocator);
+        replacements.insert(root_name.clone(), format!("{source}\n{line}"));
         let base = self
             .settings
             .build_dir
@@ -118,16 +146,29 @@ impl<'a> Compilation<'a> {
                 .into_iter()
                 .flatten(),
         );
-        added.extend((centres == Centres::ExpandWithoutLints).then(|| "--cap-lints=allow".into()));
+        if self.invocation.values("--cap-lints").next().is_none() {
+            added.extend(match centres {
+                Centres::ExpandWithoutLints => Some("--cap-lints=allow".into()),
+                Centres::Automatic => Some("--cap-lints=warn".into()),
+                Centres::Expand | Centres::Vanish => None,
+            });
+        }
         if env::var_os("CARGO_PKG_NAME").is_some_and(|name| name == "ccprof-rt") {
             added.push("--cfg=ccprof".into());
         }
-        let mut rustc = self.rustc(&shadow.folder.join(root_name), added)?;
+        let arguments = self
+            .invocation
+            .arguments_with_root(&shadow.folder.join(root_name));
+        let mut rustc = self.rustc([arguments, added].concat())?;
         rustc.envs((centres != Centres::Vanish).then_some((INSTRUMENT_VARIABLE, "1")));
-        self.run(rustc, Some(&shadow))
+        let handling = match centres {
+            Centres::Automatic => Handling::ReleaseWithoutWarnings,
+            _ => Handling::ReleaseAtMetadata,
+        };
+        self.run(rustc, handling, Some(&shadow))
     }
 
-    fn added_line(&self, source: &str, adds_allocator: bool) -> String {
+    fn added_line(&self, source: &str, centres: Centres, adds_allocator: bool) -> String {
         // `#[macro_use]` does not reach such a crate, and using it keeps it from being an unused import.
         let has_no_prelude = source
             .lines()
@@ -138,16 +179,21 @@ impl<'a> Compilation<'a> {
             ("#[macro_use] ", "")
         };
         let mut line = format!("{import}extern crate __ccprof_macros; {path}__ccprof_load!();");
+        let edition = self.invocation.values("--edition").last();
+        if centres == Centres::Automatic && edition.is_none_or(|edition| edition == "2015") {
+            line += " extern crate __ccprof;";
+        }
         if adds_allocator {
             _ = write!(line, " {path}__ccprof_load_allocator!();");
         }
         if self.invocation.is_linked() {
             _ = write!(
                 line,
-                " {path}__ccprof_start!(wall: {}, thread_roots: {}, notes: &{:?}, workspace: {:?}, tool: b\"{}\\0\");",
+                " {path}__ccprof_start!(wall: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, tool: b\"{}\\0\");",
                 self.settings.wall,
                 self.notes.has_unhooked_pool,
                 Vec::from_iter(&self.notes.sentences),
+                Vec::from_iter(self.notes.gaps.iter().map(String::as_str)).join("\n"),
                 env::current_dir().unwrap_or_default().to_string_lossy(),
                 self.settings
                     .tool
@@ -159,15 +205,10 @@ impl<'a> Compilation<'a> {
         line
     }
 
-    fn rustc(&self, root: &Path, added: Vec<OsString>) -> Result<Command> {
+    fn rustc(&self, mut arguments: Vec<OsString>) -> Result<Command> {
         let (invocation, support) = (&self.invocation, &self.settings.support);
-        let mut arguments = invocation.arguments_with_root(root);
-        arguments.extend(
-            added
-                .into_iter()
-                .chain(support.search_arguments())
-                .chain(support.link_arguments()),
-        );
+        arguments.extend(support.search_arguments());
+        arguments.extend(support.link_arguments());
         // Ticks are named from the symbols and line tables. Less than this has no inlined function's path.
         arguments.extend(["-Cstrip=none", "-Csplit-debuginfo=off"].map(OsString::from));
         if !matches!(invocation.codegen("debuginfo"), Some("2" | "full")) {
@@ -190,16 +231,8 @@ impl<'a> Compilation<'a> {
             .through_users_wrapper(&[invocation.program.clone(), arguments].concat()))
     }
 
-    fn run(&self, rustc: Command, shadow: Option<&Shadow>) -> Result<Attempt> {
-        // A plain attempt may yet give way to an instrumented one, though it succeeds.
-        let attempt = Attempt::run(
-            rustc,
-            if shadow.is_some() {
-                Release::AtMetadata
-            } else {
-                Release::WhenReported
-            },
-        )?;
+    fn run(&self, rustc: Command, handling: Handling, shadow: Option<&Shadow>) -> Result<Attempt> {
+        let attempt = Attempt::run(rustc, handling)?;
         if attempt.status.success() {
             self.mend_dep_info(shadow)?;
         }
@@ -218,8 +251,11 @@ impl<'a> Compilation<'a> {
                 &as_prefix(self.invocation.source_folder()),
             );
         }
-        for (name, value) in self.settings.rebuild_triggers(self.invocation.is_linked()) {
-            writeln!(text, "# env-dep:{name}={value}")?;
+        for name in Settings::rebuild_triggers(self.invocation.is_linked()) {
+            match env::var(&name) {
+                Ok(value) => writeln!(text, "# env-dep:{name}={}", value.replace('\\', "\\\\"))?,
+                Err(_) => writeln!(text, "# env-dep:{name}")?,
+            }
         }
         Ok(fs_err::write(path, text)?)
     }

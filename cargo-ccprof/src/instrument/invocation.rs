@@ -15,7 +15,7 @@ pub struct Invocation {
     pub crate_name: String,
     /// The position of the crate root in `arguments`.
     root: usize,
-    out_dir: PathBuf,
+    pub out_dir: PathBuf,
 }
 
 impl Invocation {
@@ -71,6 +71,31 @@ impl Invocation {
         let mut arguments: Vec<OsString> = self.arguments.iter().map(OsString::from).collect();
         arguments[self.root] = root.into();
         arguments
+    }
+
+    /// For a run that only checks the crate, and writes into `out_dir`.
+    pub fn arguments_of_check(&self, out_dir: &Path) -> Vec<OsString> {
+        let mut kept: Vec<OsString> =
+            vec!["--emit=metadata".into(), "--out-dir".into(), out_dir.into()];
+        let mut arguments = self.arguments.iter().peekable();
+        while let Some(argument) = arguments.next() {
+            let is_value_dropped = |value: &&String| {
+                argument == "--out-dir" || argument == "-C" && value.starts_with("incremental=")
+            };
+            if arguments.next_if(is_value_dropped).is_none() && !argument.starts_with("--emit=") {
+                kept.push(argument.into());
+            }
+        }
+        kept
+    }
+
+    pub fn has_flag(&self, flag: &str) -> bool {
+        self.arguments.iter().any(|argument| argument == flag)
+    }
+
+    /// Whether it makes tests or benchmarks, with any harness.
+    pub fn is_test(&self) -> bool {
+        self.has_flag("--test") || self.values("--cfg").any(|cfg| cfg == "test")
     }
 
     pub fn values(&self, flag: &'static str) -> impl Iterator<Item = &str> {

@@ -2,13 +2,17 @@
 //!
 //! It compiles each crate from a shadow of its sources in which the root has one more line. That
 //! line loads the recorder and puts a counting `#[global_allocator]` in the place of the built-in
-//! one; in a program it also starts the recording. The user's files are never written.
+//! one; in a program it also starts the recording. Under `--auto` the shadow also has
+//! rewritten files. The user's own are never written.
 
 mod attempt;
+pub mod auto;
+mod automatic;
+mod cache;
 mod compilation;
+pub mod hooks;
 mod invocation;
 mod notes;
-pub mod pools;
 pub mod self_test;
 mod settings;
 mod shadow;

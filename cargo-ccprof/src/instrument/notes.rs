@@ -11,8 +11,11 @@ use serde::{Deserialize, Serialize};
 use super::invocation::Invocation;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Notes {
     pub sentences: BTreeSet<String>,
+    /// A line for each piece of code that `--auto` left as it is.
+    pub gaps: BTreeSet<String>,
     /// A pool's threads cannot be told from others, so no thread may keep its starter's stack.
     pub has_unhooked_pool: bool,
 }
@@ -26,6 +29,7 @@ impl Notes {
         {
             let notes: Self = serde_json::from_slice(&text)?;
             all.sentences.extend(notes.sentences);
+            all.gaps.extend(notes.gaps);
             all.has_unhooked_pool |= notes.has_unhooked_pool;
         }
         Ok(all)
@@ -48,9 +52,19 @@ impl Notes {
         note
     }
 
+    /// Gives the sentence that it adds.
+    pub fn add_without_auto(&mut self, crate_name: &str, reason: &str) -> String {
+        let reason = reason.lines().next().unwrap_or_default();
+        let note = format!(
+            "The crate `{crate_name}` did not compile with automatic centres ({reason}) and has none. Its costs are charged to its callers."
+        );
+        self.sentences.insert(note.clone());
+        note
+    }
+
     pub fn pass_on(&self, invocation: &Invocation) -> Result<()> {
         let path = beside(&invocation.rlib());
-        if !self.sentences.is_empty() || path.exists() {
+        if !self.sentences.is_empty() || !self.gaps.is_empty() || path.exists() {
             fs_err::write(path, serde_json::to_vec(self)?)?;
         }
         Ok(())

@@ -12,7 +12,6 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::invocation::Invocation;
-use super::pools::Pool;
 use super::shadow::Replacements;
 use super::support::joined;
 use super::{Settings, fingerprint};
@@ -32,11 +31,11 @@ pub struct SelfTest {
 }
 
 impl SelfTest {
-    /// An error if these very sources have failed before.
+    /// `check` is the pool's part of the test. An error if these very sources have failed before.
     pub(super) fn new(
         settings: &Settings,
         invocation: &Invocation,
-        pool: &Pool,
+        check: &str,
         sources: &Replacements,
     ) -> Result<Self> {
         let name = format!(
@@ -44,7 +43,7 @@ impl SelfTest {
             invocation.unit(),
             fingerprint((sources, &settings.support.folder))
         );
-        let path = folder(settings).join(name);
+        let path = folder(&settings.build_dir).join(name);
         ensure!(
             !path.with_extension(FAILED).exists(),
             "its hooks failed their self-test"
@@ -79,7 +78,7 @@ impl SelfTest {
         let (support, library) = (&settings.support, invocation.rlib());
         arguments.extend([
             "--extern".into(),
-            joined(&format!("{}=", pool.crate_name), &library),
+            joined(&format!("{}=", invocation.crate_name), &library),
         ]);
         arguments.extend(
             support
@@ -91,7 +90,7 @@ impl SelfTest {
         let rustc = invocation.program.last().cloned().unwrap_or_default();
         Ok(Self {
             path,
-            source: format!("{MAIN}\nmod pool {{\n{}}}\n", pool.self_test),
+            source: format!("{MAIN}\nmod pool {{\n{check}}}\n"),
             rustc,
             arguments,
             library,
@@ -136,14 +135,14 @@ impl SelfTest {
     }
 }
 
-fn folder(settings: &Settings) -> PathBuf {
-    settings.build_dir.join("self-tests")
+fn folder(build_dir: &Path) -> PathBuf {
+    build_dir.join("self-tests")
 }
 
 /// Runs the scheduled tests. If one fails, cargo must run again.
-pub fn all_pass(settings: &Settings, runner: &[OsString]) -> Result<bool> {
+pub fn all_pass(build_dir: &Path, runner: &[OsString]) -> Result<bool> {
     let mut all_pass = true;
-    let files = fs::read_dir(folder(settings))
+    let files = fs::read_dir(folder(build_dir))
         .into_iter()
         .flatten()
         .flatten()

@@ -1,5 +1,6 @@
 //! What the driver tells the wrapper, through cargo's environment.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -8,10 +9,19 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::auto::{Pattern, Selection};
 use super::support::Support;
-use super::{fingerprint, pools};
+use super::{fingerprint, hooks};
 
 const VARIABLE: &str = "CCPROF_WRAPPER";
+/// These change when every crate, or every program, must be built again.
+const CRATES_VARIABLE: &str = "CCPROF_CRATES";
+const PROGRAMS_VARIABLE: &str = "CCPROF_PROGRAMS";
+
+/// Holds a package's [`Selection`], so that a change of that rebuilds the one package.
+fn selection_variable(package: &str) -> String {
+    format!("CCPROF_AUTO_{}", package.replace('-', "_"))
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Settings {
@@ -21,6 +31,8 @@ pub struct Settings {
     /// Cargo's target directory.
     pub build_dir: PathBuf,
     pub support: Support,
+    /// What `rustc --print cfg` says of the target.
+    pub target_cfgs: Vec<String>,
     pub tool: PathBuf,
     pub wall: bool,
     /// The user's own rustc wrapper.
@@ -36,17 +48,57 @@ impl Settings {
         env::var(VARIABLE).ok().map(parse).transpose()
     }
 
-    /// The variables that make cargo build through the wrapper.
-    pub fn environment(&self) -> Result<Vec<(String, String)>> {
+    /// The variables that make cargo build through the wrapper. `selections` are by package.
+    pub fn environment(
+        &self,
+        selections: &BTreeMap<String, Selection>,
+    ) -> Result<Vec<(String, String)>> {
         let own = [
             ("RUSTC_WRAPPER", self.tool.display().to_string()),
             (VARIABLE, serde_json::to_string(self)?),
+            (
+                CRATES_VARIABLE,
+                fingerprint((&self.support.folder, hooks::HOOKED)),
+            ),
+            (PROGRAMS_VARIABLE, fingerprint((self.wall, &self.tool))),
         ];
-        Ok(own
-            .into_iter()
-            .chain(self.rebuild_triggers(true))
-            .map(|(name, value)| (name.to_owned(), value))
-            .collect())
+        let mut variables = Vec::from(own.map(|(name, value)| (name.to_owned(), value)));
+        // Another build of the tool may rewrite sources differently.
+        let rewriter = fingerprint(fs_err::metadata(&self.tool)?.modified()?);
+        for (package, selection) in selections {
+            variables.push((
+                selection_variable(package),
+                serde_json::to_string(&(selection, &rewriter))?,
+            ));
+        }
+        Ok(variables)
+    }
+
+    /// What `--auto` is to do with the package that is being compiled.
+    pub(super) fn selection(&self) -> Result<Option<Selection>> {
+        let Ok(text) = env::var(selection_variable(&package())) else {
+            return Ok(None);
+        };
+        let (selection, _): (Selection, String) = serde_json::from_str(&text)?;
+        let folder = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+        Ok((selection.folder.is_none() || selection.folder == folder).then_some(selection))
+    }
+
+    /// Lets the driver know that a pattern is of use.
+    pub(super) fn note_match(&self, pattern: &Pattern) -> Result<()> {
+        fs_err::create_dir_all(self.build_dir.join("matched"))?;
+        Ok(fs_err::write(self.match_file(pattern), "")?)
+    }
+
+    /// Whether a pattern has matched a function in any crate built so far.
+    pub fn has_matched(&self, pattern: &Pattern) -> bool {
+        self.match_file(pattern).exists()
+    }
+
+    fn match_file(&self, pattern: &Pattern) -> PathBuf {
+        self.build_dir
+            .join("matched")
+            .join(fingerprint(&pattern.text))
     }
 
     /// `command` is rustc and its arguments.
@@ -59,14 +111,13 @@ impl Settings {
     }
 
     /// Variables that go into a crate's dep-info, since cargo cannot see what the wrapper adds.
-    pub(super) fn rebuild_triggers(&self, is_linked: bool) -> Vec<(&'static str, String)> {
-        let mut triggers = vec![(
-            "CCPROF_CRATES",
-            fingerprint((&self.support.folder, pools::POOLS)),
-        )];
-        if is_linked {
-            triggers.push(("CCPROF_PROGRAMS", fingerprint((self.wall, &self.tool))));
-        }
+    pub(super) fn rebuild_triggers(is_linked: bool) -> Vec<String> {
+        let mut triggers = vec![CRATES_VARIABLE.to_owned(), selection_variable(&package())];
+        triggers.extend(is_linked.then(|| PROGRAMS_VARIABLE.to_owned()));
         triggers
     }
+}
+
+fn package() -> String {
+    env::var("CARGO_PKG_NAME").unwrap_or_default()
 }

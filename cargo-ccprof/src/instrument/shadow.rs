@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 
@@ -39,7 +39,7 @@ impl Shadow {
         }
         let mut folders = BTreeSet::new();
         for (path, text) in replacements {
-            let path = original.join(path);
+            let path = normalised(&original.join(path));
             fs_err::create_dir_all(mirror(path.parent().unwrap_or(&original)))?;
             fs_err::write(mirror(&path), text)?;
             folders.extend(
@@ -55,6 +55,19 @@ impl Shadow {
         }
         Ok(shadow)
     }
+}
+
+/// A path without the `..` that it can do without. In a shadow, the folders on it are no links.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut normalised = PathBuf::new();
+    for part in path.components() {
+        match (part, normalised.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => _ = normalised.pop(),
+            _ => normalised.push(part),
+        }
+    }
+    normalised
 }
 
 impl Drop for Shadow {

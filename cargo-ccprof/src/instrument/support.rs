@@ -1,13 +1,16 @@
 //! Builds the crates that the tool carries, offline, with the project's compiler and target.
 
+use std::env::consts::DLL_EXTENSION;
 use std::ffi::OsString;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use fs_err::os::unix::fs::symlink;
 use serde::{Deserialize, Serialize};
 
-use super::fingerprint;
+use super::{cache, fingerprint};
 
 /// What the recorder's source files are called in debug information.
 pub const RECORDER_SOURCES: &str = "/ccprof/recorder";
@@ -39,8 +42,8 @@ pub struct Support {
 }
 
 impl Support {
-    /// Builds them below `cache`, unless that has been done.
-    pub fn build(recipe: &Recipe, cache: &Path) -> Result<Self> {
+    /// Puts them below `parent`, unless they are there.
+    pub fn build(recipe: &Recipe, parent: &Path) -> Result<Self> {
         let name = fingerprint((
             recipe,
             env!("CARGO_PKG_VERSION"),
@@ -48,22 +51,11 @@ impl Support {
             MACROS,
             ALLOCATOR,
         ));
-        let support = Self {
-            folder: cache.join(name),
+        Ok(Self {
+            folder: cache::copy_or_make(parent, &name, |folder| build_in(folder, recipe))?,
             is_static: recipe.is_static,
             static_tls: recipe.static_tls,
-        };
-        if !support.folder.exists() {
-            fs_err::create_dir_all(cache)?;
-            let scratch = tempfile::tempdir_in(cache)?;
-            build_in(scratch.path(), recipe)?;
-            // Another run may have got there first, with the same result.
-            let renamed = fs_err::rename(scratch.path(), &support.folder);
-            if !support.folder.exists() {
-                renamed?;
-            }
-        }
-        Ok(support)
+        })
     }
 
     /// Lets rustc find the recorder behind a crate's dependencies.
@@ -71,12 +63,25 @@ impl Support {
         ["-L".into(), joined("dependency=", &self.folder)]
     }
 
+    /// Lets rustdoc find it too, which compiles doctests without the wrapper. The link's name
+    /// differs from those of other builds of the recorder.
+    pub(super) fn link_into(&self, dependencies: &Path) -> Result<()> {
+        let suffix = self.folder.file_name().unwrap_or_default().display();
+        for (name, extension) in [("__ccprof", "rlib"), ("__ccprof_macros", DLL_EXTENSION)] {
+            let link = dependencies.join(format!("lib{name}-{suffix}.{extension}"));
+            if let Err(error) = symlink(self.library(name, extension), link) {
+                ensure!(error.kind() == ErrorKind::AlreadyExists, error);
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn recorder_arguments(&self) -> [OsString; 2] {
         self.external("__ccprof", "rlib")
     }
 
     pub(super) fn macro_arguments(&self) -> [OsString; 2] {
-        self.external("__ccprof_macros", std::env::consts::DLL_EXTENSION)
+        self.external("__ccprof_macros", DLL_EXTENSION)
     }
 
     pub(super) fn allocator_arguments(&self) -> [OsString; 2] {
@@ -90,10 +95,7 @@ impl Support {
 
     /// A Rust `dylib` holds the recorder for the whole program, and rustc exports only what it knows of.
     pub(super) fn dylib_arguments(&self) -> Vec<OsString> {
-        let script = joined(
-            "-Clink-arg=--version-script=",
-            &self.folder.join("src").join(EXPORTS.0),
-        );
+        let script = joined("-Clink-arg=--version-script=", &self.folder.join(EXPORTS.0));
         if self.static_tls {
             vec!["-Clink-arg=-Xlinker".into(), script]
         } else {
@@ -104,11 +106,12 @@ impl Support {
     fn external(&self, name: &str, extension: &str) -> [OsString; 2] {
         [
             "--extern".into(),
-            joined(
-                &format!("{name}="),
-                &self.folder.join(format!("lib{name}.{extension}")),
-            ),
+            joined(&format!("{name}="), &self.library(name, extension)),
         ]
+    }
+
+    fn library(&self, name: &str, extension: &str) -> PathBuf {
+        self.folder.join(format!("lib{name}.{extension}"))
     }
 }
 
@@ -118,7 +121,8 @@ pub(super) fn joined(prefix: &str, path: &Path) -> OsString {
 
 fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
     let sources = folder.join("src");
-    let own = [("macros.rs", MACROS), ("allocator.rs", ALLOCATOR), EXPORTS];
+    fs_err::write(folder.join(EXPORTS.0), EXPORTS.1)?;
+    let own = [("macros.rs", MACROS), ("allocator.rs", ALLOCATOR)];
     for (name, text) in ccprof_recorder::sources::FILES.iter().chain(&own) {
         let path = sources.join(name);
         fs_err::create_dir_all(path.parent().unwrap_or(&sources))?;
@@ -175,7 +179,8 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
         compile(recorder)?;
         compile_never_inlined(allocator, &folder.join("__ccprof_allocator.ll"))?;
         macros.join().expect("running a command does not panic")
-    })
+    })?;
+    Ok(fs_err::remove_dir_all(sources)?)
 }
 
 /// Link-time optimisation removes a call of the allocator whose block is never needed, with its

@@ -8,9 +8,10 @@ use anyhow::{Context, Result};
 
 use super::Settings;
 use super::attempt::{self, Attempt};
+use super::automatic;
 use super::compilation::{Centres, Compilation};
+use super::hooks::Hooked;
 use super::invocation::Invocation;
-use super::pools::Pool;
 use super::self_test::SelfTest;
 use super::shadow::Replacements;
 
@@ -28,17 +29,10 @@ pub fn run(settings: &Settings, command: &[OsString]) -> Result<ExitStatus> {
 }
 
 fn compile(mut compilation: Compilation) -> Result<Attempt> {
-    let pool = Pool::built_by(&compilation.invocation);
-    let (reason, is_lint) = match instrumented(&compilation, pool, Centres::Expand) {
+    let hooked = Hooked::built_by(&compilation.invocation);
+    let (reason, is_lint) = match instrumented(&mut compilation, hooked, Centres::Expand) {
         Ok(attempt) if !attempt.can_be_retried() => return Ok(attempt),
-        Ok(attempt) => (
-            attempt
-                .errors
-                .first()
-                .map_or("rustc failed", String::as_str)
-                .to_owned(),
-            attempt.has_denied_lint,
-        ),
+        Ok(attempt) => (attempt.first_error().to_owned(), attempt.has_denied_lint),
         Err(error) => (error.to_string(), false),
     };
     // If the fault is the user's, this shows it in their own text.
@@ -47,12 +41,13 @@ fn compile(mut compilation: Compilation) -> Result<Attempt> {
         return Ok(plain);
     }
     if is_lint {
-        match instrumented(&compilation, pool, Centres::ExpandWithoutLints) {
+        match instrumented(&mut compilation, hooked, Centres::ExpandWithoutLints) {
             Ok(attempt) if !attempt.can_be_retried() => return Ok(attempt),
             _ => plain = compilation.as_it_is()?,
         }
     }
-    attempt::warn(&compilation.note_uninstrumented(&reason, pool.is_some())?);
+    let is_pool = hooked.is_some_and(Hooked::is_pool);
+    attempt::warn(&compilation.note_uninstrumented(&reason, is_pool)?);
     if !compilation.invocation.is_linked() {
         return Ok(plain);
     }
@@ -64,17 +59,21 @@ fn compile(mut compilation: Compilation) -> Result<Attempt> {
 }
 
 fn instrumented(
-    compilation: &Compilation,
-    pool: Option<&Pool>,
+    compilation: &mut Compilation,
+    hooked: Option<&Hooked>,
     centres: Centres,
 ) -> Result<Attempt> {
-    let Some(pool) = pool else {
-        return compilation.with_runtime(Replacements::new(), centres);
+    let (settings, invocation) = (compilation.settings, &compilation.invocation);
+    let sources = hooked.map(|hooked| hooked.sources(invocation.source_folder()));
+    let sources = sources.transpose()?.unwrap_or_default();
+    let self_test = hooked.and_then(|hooked| hooked.self_test);
+    let self_test = self_test.map(|check| SelfTest::new(settings, invocation, check, &sources));
+    let self_test = self_test.transpose()?;
+    let attempt = match automatic::compile(compilation, &sources)? {
+        Some(attempt) => attempt,
+        None => compilation.with_runtime(sources, centres)?,
     };
-    let hooked = pool.hooked_sources(compilation.invocation.source_folder())?;
-    let self_test = SelfTest::new(compilation.settings, &compilation.invocation, pool, &hooked)?;
-    let attempt = compilation.with_runtime(hooked, centres)?;
-    if attempt.status.success() {
+    if let Some(self_test) = self_test.filter(|_| attempt.status.success()) {
         self_test.schedule()?;
     }
     Ok(attempt)

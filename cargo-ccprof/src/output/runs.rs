@@ -18,6 +18,8 @@ pub fn latest(own_dir: &Path) -> PathBuf {
 pub struct RunFolder {
     pub path: PathBuf,
     latest: PathBuf,
+    /// Where that link led before.
+    previous: Option<PathBuf>,
     /// Keeps other runs from clearing this one away while it goes on.
     _lock: File,
 }
@@ -58,6 +60,7 @@ impl RunFolder {
         }
         let folder = Self {
             path,
+            previous: fs::read_link(&latest).ok(),
             latest,
             _lock: lock,
         };
@@ -66,13 +69,27 @@ impl RunFolder {
     }
 
     pub fn become_latest(&self) -> Result<&Path> {
-        let link = self.path.join("link");
-        fs_err::os::unix::fs::symlink(
-            Path::new("runs").join(self.path.file_name().unwrap_or_default()),
-            &link,
-        )?;
-        fs_err::rename(link, &self.latest)?;
+        self.point_latest_at(&Path::new("runs").join(self.path.file_name().unwrap_or_default()))?;
         Ok(&self.latest)
+    }
+
+    fn point_latest_at(&self, run: &Path) -> Result<()> {
+        let link = self.path.join("link");
+        fs_err::os::unix::fs::symlink(run, &link)?;
+        Ok(fs_err::rename(link, &self.latest)?)
+    }
+
+    /// For a run that never started: the one before is the latest again.
+    pub fn discard(self) -> Result<()> {
+        if fs::canonicalize(&self.latest).ok() == fs::canonicalize(&self.path).ok() {
+            match &self.previous {
+                Some(previous) => self.point_latest_at(previous)?,
+                None => fs_err::remove_file(&self.latest)?,
+            }
+        }
+        self.remove_recordings()?;
+        _ = fs::remove_dir(&self.path);
+        Ok(())
     }
 
     pub fn recordings(&self) -> PathBuf {

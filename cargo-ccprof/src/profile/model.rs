@@ -68,6 +68,9 @@ pub struct Run {
     pub cpu_ns: u64,
     /// Whole sentences on what is missing or approximate. Every report shows them.
     pub notes: Vec<String>,
+    /// The code that `--auto` left without centres: each file, its lines and the cause.
+    #[serde(default)]
+    pub uninstrumented: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,9 +9,10 @@ use std::process::{Command, ExitStatus, Stdio};
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Message, TargetKind};
 
+use super::auto_plan::AutoPlan;
 use super::config::{self, Config};
-use super::launch::{self, Launch};
-use super::{BuildSelection, CargoOptions, Modes};
+use super::launch::{self, Launch, Surroundings};
+use super::{BuildSelection, CargoOptions, Goal, Modes};
 use crate::instrument::support::{Recipe, Support};
 use crate::instrument::{Settings, fingerprint, self_test};
 
@@ -25,15 +26,25 @@ impl std::fmt::Display for Failed {
     }
 }
 
+/// What the user asked to have built.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub goal: Goal,
+    pub options: &'a CargoOptions,
+    pub selection: &'a BuildSelection,
+    pub modes: &'a Modes,
+}
+
 pub struct Build<'a> {
-    options: &'a CargoOptions,
-    config: Config,
-    settings: Settings,
+    request: Request<'a>,
+    pub(super) config: Config,
+    pub(super) settings: Settings,
+    plan: AutoPlan,
 }
 
 impl<'a> Build<'a> {
-    pub fn prepare(options: &'a CargoOptions, modes: &Modes) -> Result<Self> {
-        let config = Config::load(options)?;
+    pub fn prepare(request: Request<'a>) -> Result<Self> {
+        let (config, modes) = (Config::load(request.options)?, request.modes);
         let is_x86_64 = config.target_has("target_arch", "x86_64");
         ensure!(
             config.target_has("target_os", "linux")
@@ -67,18 +78,21 @@ impl<'a> Build<'a> {
         if !host_rustflags.is_empty() {
             build_name += &format!("-{}", fingerprint(&host_rustflags));
         }
+        let plan = AutoPlan::new(&request, &config)?;
         let settings = Settings {
             host_rustflags,
             build_dir: config.own_dir.join(build_name),
             support: Support::build(&recipe, &config.own_dir.join("runtime"))?,
+            target_cfgs: config.cfgs.iter().map(ToString::to_string).collect(),
             tool: env::current_exe()?,
             wall: modes.wall,
             inner_wrapper: config.wrapper.clone(),
         };
         Ok(Self {
-            options,
+            request,
             config,
             settings,
+            plan,
         })
     }
 
@@ -88,12 +102,10 @@ impl<'a> Build<'a> {
     }
 
     /// Builds, and gives the programs and the libraries for other languages that were asked for.
-    pub fn outputs(&self, selection: &BuildSelection) -> Result<Vec<PathBuf>> {
-        let is_short = self.options.message_format.as_deref() == Some("short");
-        let mut cargo = self.cargo("build")?;
-        cargo
-            .args(selection.words())
-            .arg("--message-format=json-render-diagnostics");
+    pub fn outputs(&self) -> Result<Vec<PathBuf>> {
+        let is_short = self.request.options.message_format.as_deref() == Some("short");
+        let mut cargo = self.cargo()?;
+        cargo.arg("--message-format=json-render-diagnostics");
         cargo.args(is_short.then_some("--message-format=json-diagnostic-short"));
         let messages =
             self.run_cargo(cargo, |line| serde_json::from_slice::<Message>(line).ok())?;
@@ -120,7 +132,19 @@ impl<'a> Build<'a> {
 
     /// Builds, and gives the command that `cargo run` would have run.
     pub fn launch(&self, arguments: &[OsString]) -> Result<Launch> {
-        let mut cargo = self.cargo("run")?;
+        let mut cargo = self.cargo_with_runner(launch::COMMAND)?;
+        cargo.arg("--").args(arguments);
+        let surroundings = Surroundings::under(&cargo, &self.config.runner);
+        let launch = self
+            .run_cargo(cargo, Launch::parse)?
+            .pop()
+            .context("cargo started no program")?;
+        Ok(launch.restored(&surroundings))
+    }
+
+    /// Cargo, with one of the tool's hidden commands in the place of the user's runner.
+    pub(super) fn cargo_with_runner(&self, command: &str) -> Result<Command> {
+        let mut cargo = self.cargo()?;
         let tool = self.settings.tool.display().to_string();
         // Cargo splits a runner at spaces.
         let tool = if tool.contains(char::is_whitespace) {
@@ -128,7 +152,7 @@ impl<'a> Build<'a> {
         } else {
             tool
         };
-        let runner = format!("{tool} {}", launch::COMMAND);
+        let runner = format!("{tool} {command}");
         cargo.env(
             format!(
                 "CARGO_TARGET_{}_RUNNER",
@@ -139,36 +163,56 @@ impl<'a> Build<'a> {
         if let Some(users) = &self.config.runner_argument {
             // Cargo does not let a string replace a list, or the other way round.
             let ours = match users.is_array() {
-                true => toml::Value::from(vec![tool.as_str(), launch::COMMAND]),
+                true => toml::Value::from(vec![tool.as_str(), command]),
                 false => toml::Value::from(runner),
             };
             cargo
                 .arg("--config")
                 .arg(format!("target.{}.runner={ours}", self.config.target));
         }
-        cargo.args(
-            self.options
-                .message_format
-                .iter()
-                .map(|format| format!("--message-format={format}")),
-        );
-        cargo.arg("--").args(arguments);
-
-        let overridden: Vec<OsString> = cargo.get_envs().map(|(name, _)| name.to_owned()).collect();
-        let launch = self
-            .run_cargo(cargo, Launch::parse)?
-            .pop()
-            .context("cargo started no program")?;
-        Ok(launch.restored(&overridden, &self.config.runner))
+        let prefix = if self.request.goal == Goal::Nextest {
+            "--cargo-"
+        } else {
+            "--"
+        };
+        let format = self.request.options.message_format.as_ref();
+        cargo.args(format.map(|format| format!("{prefix}message-format={format}")));
+        Ok(cargo)
     }
 
-    fn cargo(&self, command: &str) -> Result<Command> {
+    pub(super) fn goal(&self) -> Goal {
+        self.request.goal
+    }
+
+    /// For use once the build has succeeded.
+    pub fn warn_of_idle_patterns(&self) {
+        for pattern in self
+            .plan
+            .patterns
+            .iter()
+            .filter(|it| !self.settings.has_matched(it))
+        {
+            crate::print_warning(&format!(
+                "the pattern `{}` matches no function in the workspace, or in a dependency that --auto-deps names",
+                pattern.text
+            ));
+        }
+    }
+
+    fn cargo(&self) -> Result<Command> {
+        let Request {
+            goal,
+            options,
+            selection,
+            ..
+        } = self.request;
         let build_dir = &self.settings.build_dir;
         let mut cargo = config::cargo();
         cargo
-            .arg(command)
-            .args(self.options.words())
-            .envs(self.settings.environment()?);
+            .args(goal.words())
+            .args(options.words(goal))
+            .args(selection.words())
+            .envs(self.settings.environment(&self.plan.selections)?);
         // With `--target`, build scripts and macros get dependencies of their own, left plain.
         cargo
             .args(["--target", &self.config.target, "--target-dir"])
@@ -204,7 +248,8 @@ impl<'a> Build<'a> {
             }
             let status = child.wait()?;
             ensure!(status.success(), Failed(status));
-            if self_test::all_pass(&self.settings, &self.config.runner)? {
+            if self_test::all_pass(&self.settings.build_dir, &self.config.runner)? {
+                self.warn_of_idle_patterns();
                 return Ok(parsed);
             }
         }

@@ -14,6 +14,8 @@ use super::overrides::Overrides;
 use super::{CargoOptions, Failed};
 
 pub struct Config {
+    /// The workspace, without its dependencies.
+    pub metadata: Metadata,
     /// `target/ccprof`.
     pub own_dir: PathBuf,
     /// Whether the workspace makes a library that another program may load.
@@ -24,7 +26,7 @@ pub struct Config {
     /// Whether the user named it.
     pub has_explicit_target: bool,
     /// What `rustc --print cfg` says of the target.
-    cfgs: Vec<Cfg>,
+    pub cfgs: Vec<Cfg>,
     pub rustflags: Vec<String>,
     pub host_linker: Option<PathBuf>,
     pub wrapper: Option<PathBuf>,
@@ -67,7 +69,16 @@ fn metadata(options: &CargoOptions, errors: Stdio) -> Result<Metadata> {
 
 impl Config {
     pub fn load(options: &CargoOptions) -> Result<Self> {
-        let metadata = metadata(options, Stdio::inherit())?;
+        std::thread::scope(|scope| {
+            let metadata = scope.spawn(|| metadata(options, Stdio::inherit()));
+            Self::with(options, || {
+                metadata.join().expect("running a command does not panic")
+            })
+        })
+    }
+
+    /// Asks the compiler its questions while cargo reads the manifests.
+    fn with(options: &CargoOptions, metadata: impl FnOnce() -> Result<Metadata>) -> Result<Self> {
         let files = cargo_config2::Config::load()?;
         let overrides = Overrides::parse(&options.config)?;
 
@@ -124,6 +135,7 @@ impl Config {
             .map(from_working_directory)
             .or(files.build.rustc_wrapper.clone());
 
+        let metadata = metadata()?;
         let mut crate_types = metadata
             .packages
             .iter()
@@ -147,6 +159,7 @@ impl Config {
             cfgs,
             rustflags,
             runner,
+            metadata,
         })
     }
 

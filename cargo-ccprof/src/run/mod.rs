@@ -1,8 +1,12 @@
 //! Drives cargo, starts the program, and passes on its signals and its exit status.
 
+mod auto_plan;
 mod build;
 mod config;
+mod dependencies;
+pub mod harness;
 pub mod launch;
+mod manifest;
 mod options;
 mod overrides;
 pub mod program;
@@ -11,9 +15,9 @@ pub mod signals;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-pub use build::{Build, Failed};
+pub use build::{Build, Failed, Request};
 pub use config::own_target_dir;
-pub use options::{BuildSelection, CargoOptions, Modes};
+pub use options::{BuildSelection, CargoOptions, Goal, Modes};
 
 /// The variable that tells a profiled program where to record.
 pub fn dir_variable() -> &'static OsStr {

@@ -3,11 +3,26 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args};
+use clap::{ArgAction, Args, ValueEnum};
 
 #[derive(Args)]
 #[command(next_help_heading = "Modes")]
 pub struct Modes {
+    /// Make the workspace's functions cost centres; `--auto=all`, even tiny ones [default if nothing depends on ccprof-rt]
+    #[arg(long, value_name = "all", num_args = 0..=1, require_equals = true, default_missing_value = "default")]
+    pub(super) auto: Option<AutoLevel>,
+    /// Use only the workspace's annotations
+    #[arg(long, conflicts_with = "auto")]
+    pub(super) no_auto: bool,
+    /// Make the functions of these dependencies cost centres too; `*` stands for any text
+    #[arg(long, value_name = "CRATES", value_delimiter = ',')]
+    pub(super) auto_deps: Vec<String>,
+    /// Make these functions cost centres, however small: part of a name or of a path, such as `lexer::*` or `src/gen/`
+    #[arg(long, value_name = "PATTERN")]
+    pub(super) auto_include: Vec<String>,
+    /// Leave these functions without a centre; of two patterns that match, the longer decides
+    #[arg(long, value_name = "PATTERN")]
+    pub(super) auto_exclude: Vec<String>,
     /// Also sample wall-clock time, waiting included
     #[arg(long)]
     pub wall: bool,
@@ -16,28 +31,66 @@ pub struct Modes {
     pub latency: bool,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum AutoLevel {
+    #[value(hide = true)]
+    Default,
+    All,
+}
+
+/// The cargo command that ccprof stands in for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    Run,
+    Build,
+    Test,
+    Nextest,
+    Bench,
+}
+
+impl Goal {
+    /// Cargo's subcommand.
+    pub fn words(self) -> &'static [&'static str] {
+        match self {
+            Self::Run => &["run"],
+            Self::Build => &["build"],
+            Self::Test => &["test"],
+            Self::Nextest => &["nextest", "run"],
+            Self::Bench => &["bench"],
+        }
+    }
+}
+
+/// The release profile, with the checks that tests expect.
+const TEST_PROFILE: [&str; 3] = [
+    "inherits=\"release\"",
+    "debug-assertions=true",
+    "overflow-checks=true",
+];
+const TEST_PROFILE_NAME: &str = "ccprof-test";
+
 #[derive(Args, Default)]
 #[command(next_help_heading = "Cargo options")]
 pub struct CargoOptions {
     /// Package with the target
     #[arg(short, long, value_name = "SPEC")]
-    package: Vec<String>,
+    pub(super) package: Vec<String>,
     /// Name of the binary; without one, cargo lists them
     #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "")]
-    bin: Vec<String>,
+    pub(super) bin: Vec<String>,
     /// Name of the example; without one, cargo lists them
     #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "")]
-    example: Vec<String>,
+    pub(super) example: Vec<String>,
     /// Features to activate, separated by spaces or commas
     #[arg(short = 'F', long)]
-    features: Vec<String>,
+    pub(super) features: Vec<String>,
     /// Activate all features
     #[arg(long)]
     all_features: bool,
     /// Do not activate the `default` feature
     #[arg(long)]
     no_default_features: bool,
-    /// Build with the release profile, which is the default
+    /// Build with the release profile, which is the default; `test` then drops its debug assertions
     #[arg(short, long, conflicts_with = "profile")]
     release: bool,
     /// Build with this profile instead
@@ -94,15 +147,15 @@ pub struct CargoOptions {
 }
 
 /// What `cargo build` can select and `cargo run` cannot.
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Cargo options")]
 pub struct BuildSelection {
     /// Build all packages in the workspace
-    #[arg(long)]
-    workspace: bool,
+    #[arg(long, alias = "all")]
+    pub(super) workspace: bool,
     /// Leave a package out
     #[arg(long, value_name = "SPEC")]
-    exclude: Vec<String>,
+    pub(super) exclude: Vec<String>,
     /// Build the library
     #[arg(long)]
     lib: bool,
@@ -161,35 +214,76 @@ impl CargoOptions {
             .0
     }
 
-    /// All but the target, the target directory and the message format.
-    pub(super) fn words(&self) -> Vec<OsString> {
+    /// The options that decide which packages are in the build.
+    pub(super) fn resolution_words(&self) -> Vec<OsString> {
         Words(self.project_words())
             .each("--package", &self.package)
-            .each("--bin", &self.bin)
-            .each("--example", &self.example)
             .each("--features", &self.features)
             .flag("--all-features", self.all_features)
             .flag("--no-default-features", self.no_default_features)
-            .each("--profile", [self.profile.as_deref().unwrap_or("release")])
-            .each("--jobs", &self.jobs)
-            .flag("--keep-going", self.keep_going)
-            .flag("--ignore-rust-version", self.ignore_rust_version)
-            .flag("--timings", self.timings)
             .flag("--locked", self.locked)
             .flag("--offline", self.offline)
             .flag("--frozen", self.frozen)
-            .flag("--quiet", self.quiet)
-            .flag("--verbose", self.verbose > 0)
-            .flag("--verbose", self.verbose > 1)
+            .0
+    }
+
+    /// All but the target, the target directory and the message format.
+    pub(super) fn words(&self, goal: Goal) -> Vec<OsString> {
+        // nextest has these names for options of its own.
+        let [profile, jobs, quiet, verbose] = match goal {
+            Goal::Nextest => [
+                "--cargo-profile",
+                "--build-jobs",
+                "--cargo-quiet",
+                "--cargo-verbose",
+            ],
+            _ => ["--profile", "--jobs", "--quiet", "--verbose"],
+        };
+        let name = match (self.profile.as_deref(), goal) {
+            (Some(name), _) => name,
+            (None, Goal::Test | Goal::Nextest) if !self.release => TEST_PROFILE_NAME,
+            (None, Goal::Bench) if !self.release => "bench",
+            (None, _) => "release",
+        };
+        let definition = TEST_PROFILE.iter().filter(|_| name == TEST_PROFILE_NAME);
+        Words(self.resolution_words())
+            .each("--bin", &self.bin)
+            .each("--example", &self.example)
+            .each(
+                "--config",
+                definition.map(|setting| format!("profile.{name}.{setting}")),
+            )
+            .each(profile, [name])
+            .each(jobs, &self.jobs)
+            .flag("--keep-going", self.keep_going)
+            .flag("--ignore-rust-version", self.ignore_rust_version)
+            .flag("--timings", self.timings)
+            .flag(quiet, self.quiet)
+            .flag(verbose, self.verbose > 0)
+            .flag(verbose, self.verbose > 1)
             .0
     }
 }
 
 impl BuildSelection {
-    pub(super) fn words(&self) -> Vec<OsString> {
+    pub(super) fn package_words(&self) -> Vec<OsString> {
         Words::default()
             .flag("--workspace", self.workspace)
             .each("--exclude", &self.exclude)
+            .0
+    }
+
+    pub(super) fn needs_dev_dependencies(&self) -> bool {
+        self.examples
+            || self.tests
+            || self.benches
+            || self.all_targets
+            || !self.test.is_empty()
+            || !self.bench.is_empty()
+    }
+
+    pub(super) fn words(&self) -> Vec<OsString> {
+        Words(self.package_words())
             .flag("--lib", self.lib)
             .flag("--bins", self.bins)
             .flag("--examples", self.examples)

@@ -4,18 +4,15 @@ use std::fs::File;
 use std::io::{Seek, SeekFrom, stdin};
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
 
-use super::launch::Launch;
 use super::signals::Relay;
 
 /// Runs it `repeat` times, or until it fails or is interrupted, and gives the last status.
 pub fn run(
-    launch: &Launch,
-    recordings: &Path,
+    command: impl Fn() -> Result<Command>,
     repeat: u32,
     relay: &mut Relay,
 ) -> Result<ExitStatus> {
@@ -31,8 +28,7 @@ pub fn run(
         if let Some((start, file)) = &mut input {
             file.seek(SeekFrom::Start(*start))?;
         }
-        let mut command = launch.command();
-        command.env(super::dir_variable(), recordings);
+        let command = command()?;
         let program = command.get_program().to_owned();
         status = relay
             .supervise(command)

@@ -40,7 +40,7 @@ pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
     let run = &tree.profile.run;
     Some(match metric {
         Metric::Entries => {
-            "No cost centre was entered. Put #[cost_centre] on functions that the program calls."
+            "No cost centre was entered. Use `--auto`, or put #[cost_centre] on functions that the program calls."
                 .into()
         }
         Metric::Allocs | Metric::Bytes | Metric::Words if !run.allocations_seen => {
@@ -123,7 +123,7 @@ fn distortion(subject: &Subject) -> Option<String> {
     }
     Some(format!(
         "The profiler's own overhead, about {} an entry, distorts the time of centres this small: \
-         {}. Counts stay exact; #[cost_centre(skip)] exempts a function.",
+         {}. Counts stay exact; #[cost_centre(skip)] or --auto-exclude exempts a function.",
         units::time(analysis::entry_overhead_ns(subject.tree.profile)),
         names.join(", "),
     ))

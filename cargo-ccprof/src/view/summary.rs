@@ -34,6 +34,9 @@ pub fn render(subject: &Subject) -> String {
     if !tree.profile.latencies.is_empty() {
         notes.push("`cargo ccprof report --latency` gives the percentiles.".into());
     }
+    if !tree.profile.run.uninstrumented.is_empty() {
+        notes.push("Some code could not be given centres; `cargo ccprof report` lists it.".into());
+    }
     blocks.push(Block::Notes(notes));
     format!(
         "{}\n{}\n{}",

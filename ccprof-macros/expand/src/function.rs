@@ -1,7 +1,7 @@
 //! Whether a function can be wrapped, and which transform suits it.
 
 use proc_macro2::Span;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::{Attribute, Block, LitStr, ReturnType, Signature};
 
 use crate::syntax::mentions;
@@ -68,9 +68,15 @@ impl<'a> Function<'a> {
         if signature.asyncness.is_some() {
             async_fn::wrap(attributes, signature, body, &centre);
         } else if !returned_future::wrap(signature, body, &centre) {
+            if !mentions(body.to_token_stream(), &[&signature.ident.to_string()]) {
+                return guard::prepend(body, guard::enter(&centre));
+            }
             let returns_value = matches!(signature.output, ReturnType::Type(..));
             recursion::free_tail_calls(&signature.ident, returns_value, body);
-            guard::prepend(body, guard::enter(&centre));
+            guard::prepend(
+                body,
+                guard::hold(quote!(::__ccprof::enter_recursive(#centre))),
+            );
         }
     }
 }

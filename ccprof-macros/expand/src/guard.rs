@@ -1,16 +1,20 @@
 //! Naming a centre, and putting a guard in front of code.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::{Block, Expr, ExprBlock, ExprClosure, LitStr, Stmt, token};
 
 /// An expression of type `&'static Centre` for the source from `first` to `last`. Without a name,
 /// the recorder derives one from the function that the expression is in.
 pub fn centre(first: Span, last: Span, name: Option<&LitStr>) -> TokenStream {
-    let file = first.file();
+    // A source rewriter's spans know of no file.
+    let file = match first.local_file() {
+        Some(_) => first.file().into_token_stream(),
+        None => quote!(::__ccprof::file!()),
+    };
     let first_line = first.start().line as u32;
     // A macro can put a function together from tokens that were written far apart.
-    let last_line = if last.file() == file {
+    let last_line = if last.file() == first.file() {
         first_line.max(last.end().line as u32)
     } else {
         first_line

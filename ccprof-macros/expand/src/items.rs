@@ -49,6 +49,8 @@ enum Claim {
 pub struct Walker {
     build: Build,
     coverage: Coverage,
+    /// False for a source rewriter, which leaves annotations to the macro.
+    expands_annotations: bool,
     in_module: bool,
     annotations_removed: usize,
     pub errors: Vec<Error>,
@@ -59,6 +61,7 @@ impl Walker {
         Self {
             build,
             coverage: Coverage::Nothing,
+            expands_annotations: true,
             in_module: false,
             annotations_removed: 0,
             errors: Vec::new(),
@@ -222,7 +225,7 @@ impl VisitMut for Walker {
 
     fn visit_item_mod_mut(&mut self, module: &mut ItemMod) {
         let removed_before = self.annotations_removed;
-        let outer = std::mem::replace(&mut self.in_module, true);
+        let outer = std::mem::replace(&mut self.in_module, self.expands_annotations);
         visit_mut::visit_item_mod_mut(self, module);
         self.in_module = outer;
         if self.annotations_removed > removed_before {
@@ -251,8 +254,18 @@ impl VisitMut for Walker {
     }
 }
 
+/// Charges the lazy statics in an item to `MAIN;CAF`, but for those under an annotation.
+pub fn charge_lazy_statics(item: &mut Item) {
+    let mut walker = Walker {
+        coverage: Coverage::LazyStatics,
+        expands_annotations: false,
+        ..Walker::new(Build::Profiled)
+    };
+    walker.item(item, None);
+}
+
 /// An allocator runs inside the recorder's own hook, where no centre may be entered.
-fn is_global_allocator(block: &ItemImpl) -> bool {
+pub fn is_global_allocator(block: &ItemImpl) -> bool {
     let implemented = block.trait_.as_ref();
     implemented.is_some_and(|(path, _)| ends_in(path, &["GlobalAlloc"]))
 }

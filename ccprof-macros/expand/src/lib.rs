@@ -41,9 +41,11 @@ mod scc;
 mod suspension;
 mod syntax;
 
+pub use annotation::is_annotation;
 pub use attribute::cost_centre;
 pub use deferred::{Deferred, deferred};
 pub use function::{Function, Obstacle};
+pub use items::{charge_lazy_statics, is_global_allocator};
 pub use scc::scc;
 
 /// Which build the code is expanded for. Both report the same errors.

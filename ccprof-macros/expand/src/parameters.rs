@@ -27,7 +27,7 @@ pub fn transfer(signature: &mut Signature, body: &mut TokenStream) -> Transfer {
     for input in &mut signature.inputs {
         match input {
             FnArg::Receiver(receiver) => {
-                let name = variable("self");
+                let name = receiver::other_name();
                 match receiver::renamed(body.clone(), &name).filter(|_| receiver.attrs.is_empty()) {
                     Some(renamed) => {
                         let mutability = receiver.mutability.take();

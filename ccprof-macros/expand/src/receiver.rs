@@ -3,13 +3,23 @@
 //! `self` cannot be bound again, so under its own name the inner block has to capture it, and the
 //! future stores it twice. Renamed, it moves in like any other parameter.
 
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 
 use crate::syntax::mentions;
 
+/// As long as `self`, so that the rest of a rewritten line keeps its columns.
+const OTHER_NAME: &str = "__me";
+
+pub fn other_name() -> Ident {
+    Ident::new(OTHER_NAME, Span::mixed_site())
+}
+
 /// `None` where the name may matter: a macro may print it, and an item may mean another `self`.
 pub fn renamed(body: TokenStream, name: &Ident) -> Option<TokenStream> {
-    if mentions(body.clone(), &["fn", "use", "pub", "macro_rules"]) {
+    if mentions(
+        body.clone(),
+        &["fn", "use", "pub", "macro_rules", OTHER_NAME],
+    ) {
         return None;
     }
     rename(body, name)

@@ -1,7 +1,8 @@
 //! Lets the optimiser go on turning a function's calls of itself into a loop.
 //!
 //! ```text
-//! f(n - 1)   →   if guard.is_idle() { guard.leave(); f(n - 1) } else { f(n - 1) }
+//! f(n - 1)   →   tail_call!(guard, f(n - 1))
+//!            →   if guard.is_idle() { guard.leave(); f(n - 1) } else { f(n - 1) }
 //! ```
 //!
 //! A guard that is dropped after the call keeps it from being a jump, and a deep recursion would
@@ -28,10 +29,7 @@ pub fn free_tail_calls(function: &Ident, returns_value: bool, body: &mut Block) 
         survey.visit_expr_mut(exit);
         // The new branches would drop such a temporary before the locals, and not after them.
         if !(survey.cannot_be_copied || survey.borrows_temporary && has_locals) {
-            surround(
-                exit,
-                |exit| quote!(if #guard.is_idle() { #guard.leave(); #exit } else { #exit }),
-            );
+            surround(exit, |exit| quote!(::__ccprof::tail_call!(#guard, #exit)));
         }
     };
     exits::for_each(body, &mut edit);

@@ -1,11 +1,12 @@
-//! The program that checks a hooked pool, whose own test becomes the module `pool`.
+//! The program that checks a hooked pool, whose own test becomes the module `pool`. Under
+//! `--auto-deps` the pool has centres of its own, so a job may be further down the stack.
 
 use __ccprof::{Guard, Stack};
 
-__ccprof::start_before_main!(wall: false, thread_roots: false, notes: &[], workspace: "", tool: b"\0");
+__ccprof::start_before_main!(wall: false, thread_roots: false, notes: &[], gaps: "", workspace: "", tool: b"\0");
 
-fn here() -> u32 {
-    Stack::current().id
+fn here() -> &'static Stack {
+    Stack::current()
 }
 
 fn starting() -> Guard {

@@ -10,14 +10,15 @@ pub fn check() {
 
     let _handing_over = handing_over();
     let expected = here();
-    assert_eq!(pool.install(here), expected);
+    assert!(pool.install(here).is_within(expected));
 
     // The first half cannot end until a thief has run the second.
     let both = std::sync::Barrier::new(2);
     let half = || (both.wait(), here()).1;
-    assert_eq!(pool.join(half, half), (expected, expected));
+    let (first, second) = pool.join(half, half);
+    assert!(first.is_within(expected) && second.is_within(expected));
 
     let (sender, receiver) = std::sync::mpsc::channel();
     pool.spawn(move || sender.send(here()).unwrap());
-    assert_eq!(receiver.recv(), Ok(expected));
+    assert!(receiver.recv().unwrap().is_within(expected));
 }

@@ -17,6 +17,6 @@ pub fn check() {
     );
     drop(handing_over);
 
-    assert_eq!(runtime.block_on(task).unwrap(), expected);
-    assert_eq!(runtime.block_on(blocking).unwrap(), expected);
+    assert!(runtime.block_on(task).unwrap().is_within(expected));
+    assert!(runtime.block_on(blocking).unwrap().is_within(expected));
 }

@@ -25,6 +25,26 @@ pub fn global_allocator(_: TokenStream, item: TokenStream) -> TokenStream {
     }
 }
 
+/// Hides the built-in attribute likewise, so that a test which a macro makes is a centre too.
+#[proc_macro_attribute]
+pub fn test(_: TokenStream, item: TokenStream) -> TokenStream {
+    let text: String = item.to_string().split_whitespace().collect();
+    let has_centre = ["__ccprof::centre!", "cost_centre", "cost_center"]
+        .iter()
+        .any(|sign| text.contains(sign));
+    let mut item = Vec::from_iter(item);
+    if let (Some(TokenTree::Group(body)), false) = (item.last_mut(), has_centre) {
+        let mut guarded = tokens("::__ccprof::enter_test!();");
+        guarded.extend([TokenTree::from(body.clone())]);
+        let span = body.span();
+        *body = Group::new(Delimiter::Brace, guarded);
+        body.set_span(span);
+    }
+    let mut test = tokens("#[::__ccprof::builtin_test]");
+    test.extend(item);
+    test
+}
+
 /// Loads the recorder. Coming from a macro, the paths mean the same in every edition and raise no lint.
 #[proc_macro]
 pub fn __ccprof_load(_: TokenStream) -> TokenStream {

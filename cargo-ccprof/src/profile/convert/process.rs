@@ -23,6 +23,7 @@ pub struct Process {
     pub wall: bool,
     is_forked: bool,
     pub notes: Vec<String>,
+    pub uninstrumented: Vec<String>,
     pub modules: Vec<Module>,
     pub frames: Vec<Frame>,
     pub stacks: Vec<Stack>,
@@ -100,6 +101,11 @@ impl Process {
         for record in recording.records::<raw::Note>() {
             let (note, tail) = record?;
             self.notes.push(tail.text(note.text_len)?);
+        }
+        for record in recording.records::<raw::Gaps>() {
+            let (gaps, tail) = record?;
+            self.uninstrumented
+                .extend(tail.text(gaps.text_len)?.lines().map(str::to_owned));
         }
         for record in recording.records::<raw::Module>() {
             let (module, tail) = record?;

@@ -36,6 +36,7 @@ pub struct Sum {
     locations: Interner<Location>,
     first_start_ns: u64,
     notes: BTreeSet<String>,
+    uninstrumented: BTreeSet<String>,
     clocks: BTreeMap<ThreadId, ThreadClock>,
     costs: BTreeMap<(StackId, ThreadId), Costs>,
     back_edges: BTreeMap<(StackId, StackId, ThreadId), u64>,
@@ -84,17 +85,21 @@ impl Sum {
             locations: Interner::new(),
             first_start_ns: u64::MAX,
             notes: BTreeSet::new(),
+            uninstrumented: BTreeSet::new(),
             clocks: BTreeMap::new(),
             costs: BTreeMap::new(),
             back_edges: BTreeMap::new(),
             samples: BTreeMap::new(),
             latencies: BTreeMap::new(),
         };
-        let main = sum.frame(&process::Frame {
-            name: "MAIN".to_owned(),
-            kind: FrameKind::Root,
-            sources: Vec::new(),
-        });
+        let main = sum.frame(
+            &process::Frame {
+                name: "MAIN".to_owned(),
+                kind: FrameKind::Root,
+                sources: Vec::new(),
+            },
+            "",
+        );
         sum.stack(None, main);
         sum
     }
@@ -104,7 +109,7 @@ impl Sum {
         let frames: Vec<FrameId> = process
             .frames
             .iter()
-            .map(|frame| self.frame(frame))
+            .map(|frame| self.frame(frame, &process.workspace))
             .collect();
         let mut stacks: Vec<StackId> = Vec::with_capacity(process.stacks.len());
         for stack in &process.stacks {
@@ -173,9 +178,10 @@ impl Sum {
             (self.first_start_ns, run.command) = (process.started_ns, process.command);
         }
         self.notes.extend(process.notes);
+        self.uninstrumented.extend(process.uninstrumented);
     }
 
-    fn frame(&mut self, frame: &process::Frame) -> FrameId {
+    fn frame(&mut self, frame: &process::Frame, workspace: &str) -> FrameId {
         // A name that the user chose must not be taken for one of ccprof's own frames.
         let name = match frame.kind {
             FrameKind::Centre | FrameKind::Thread
@@ -192,7 +198,10 @@ impl Sum {
         let row = || Frame {
             name: name.clone(),
             kind: frame.kind,
-            source: source.cloned(),
+            source: source.cloned().map(|mut source| {
+                shorten(&mut source.file, workspace);
+                source
+            }),
         };
         FrameId(
             self.frames
@@ -259,6 +268,7 @@ impl Sum {
             .into_iter()
             .chain(self.symbols.into_notes())
             .collect();
+        profile.run.uninstrumented = Vec::from_iter(self.uninstrumented);
         let costs = self.costs.into_iter().filter(|(_, costs)| !costs.is_zero());
         profile.records = costs
             .map(|((stack, thread), costs)| Record {

@@ -7,6 +7,7 @@ pub(super) mod overview;
 mod threads;
 pub(super) mod ticks;
 mod tree;
+mod uninstrumented;
 mod wall;
 
 use super::Subject;
@@ -56,6 +57,9 @@ pub(super) fn render(subject: &Subject, contents: Contents) -> String {
     }
     if contents.threads || everything && profile.threads.len() > 1 {
         sections.push(threads::section(&subject.tree, cutoff(20)));
+    }
+    if everything {
+        sections.extend(uninstrumented::section(&profile.run));
     }
     spaced(&sections)
 }

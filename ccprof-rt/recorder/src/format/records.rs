@@ -50,6 +50,14 @@ pub struct Note {
     pub text_len: u64,
 }
 
+/// The tail has a line for each piece of code that `--auto` gave no centres.
+#[repr(C)]
+pub struct Gaps {
+    pub(crate) tag: Tag,
+    /// The length of the tail.
+    pub text_len: u64,
+}
+
 /// The tail is the folder in which the program was compiled.
 #[repr(C)]
 pub struct Workspace {
@@ -334,6 +342,7 @@ records! {
     11 => Histogram: 32 + [Counter],
     12 => Note: 16 + [u8],
     13 => Workspace: 16 + [u8],
+    14 => Gaps: 16 + [u8],
 }
 
 #[cfg(test)]

@@ -38,13 +38,48 @@ impl Guard {
     pub fn leave(self) {}
 }
 
+/// A call that ends a function. In direct recursion it is made after the guard, and so can be a jump.
+#[macro_export]
+macro_rules! tail_call {
+    ($guard:ident, $call:expr) => {
+        if $guard.is_idle() {
+            $guard.leave();
+            $call
+        } else {
+            $call
+        }
+    };
+}
+
+/// A statement that enters the centre of the test which it is in.
+#[macro_export]
+macro_rules! enter_test {
+    () => {
+        let _guard = $crate::enter($crate::centre!(
+            $crate::file!(),
+            $crate::line!(),
+            $crate::line!()
+        ));
+    };
+}
+
 /// Enters `centre`: counts one entry and makes the stack reached current.
 #[inline(always)]
 pub fn enter(centre: &'static Centre) -> Guard {
+    enter_unless(centre, |_, _| false)
+}
+
+/// The same for a function that may call itself. There, skipping the store also frees each call
+/// from waiting for the loads of the one before, which halves its cost.
+#[inline(always)]
+pub fn enter_recursive(centre: &'static Centre) -> Guard {
+    enter_unless(centre, |from, to| core::ptr::eq(from, to))
+}
+
+#[inline(always)]
+fn enter_unless(centre: &'static Centre, stays: impl FnOnce(&Node, &Node) -> bool) -> Guard {
     let (from, to) = count_entry(centre);
-    // In direct recursion, skipping the store also frees each call from waiting for the loads of
-    // the one before, which halves its cost.
-    let restore = (!core::ptr::eq(from, to)).then(|| {
+    let restore = (!stays(from, to)).then(|| {
         set_current(to);
         Switched::back_to(from)
     });

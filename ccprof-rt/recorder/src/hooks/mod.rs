@@ -14,20 +14,20 @@ mod switch;
 
 pub use allocator::{Counted, CountedSystem, note_counted_allocator};
 pub use arguments::Arguments;
-pub use enter::{Guard, enter, enter_untimed};
+pub use enter::{Guard, enter, enter_recursive, enter_untimed};
 pub use future::{call_async, continue_async, enter_at_first_poll};
 pub use in_stack::InStack;
 pub use measure::{Costs, measure};
-pub use switch::{Switched, caf, enter_caf, enter_pool};
+pub use switch::{Switched, caf, enter_benchmark, enter_caf, enter_harness, enter_pool};
 
 // For the macros, which may be expanded where there is no prelude or where its names are taken.
 #[doc(hidden)]
-pub use core::prelude::v1::global_allocator as builtin_global_allocator;
+pub use core::prelude::v1::{global_allocator as builtin_global_allocator, test as builtin_test};
 #[doc(hidden)]
 pub use core::{
     any::type_name_of_val,
     arch::global_asm,
-    concat, module_path,
+    concat, file, line, module_path,
     option::Option::{None, Some},
     primitive::str as Str,
 };

@@ -115,5 +115,19 @@ pub fn caf<T>(initialise: impl FnOnce() -> T) -> impl FnOnce() -> T {
 /// Makes `MAIN;name` current, so that a pool's own work is not charged to whoever started it.
 pub fn enter_pool(name: &str) -> Switched {
     local().is_in_pool.set(true);
+    enter_harness(name)
+}
+
+/// Makes `MAIN;name` current, for a library's own work.
+pub fn enter_harness(name: &str) -> Switched {
     enter_below_root(frame_kind::THREAD, name)
+}
+
+/// Enters `MAIN;name`, a centre whose name is known only to the running program.
+pub fn enter_benchmark(name: &str) -> Switched {
+    let switched = enter_below_root(frame_kind::CENTRE, name);
+    if current().stack().is_some() {
+        current().entries.add(1);
+    }
+    switched
 }

@@ -31,6 +31,8 @@ pub struct Settings {
     pub thread_roots: bool,
     /// Sentences for the report, on what the build could not instrument.
     pub notes: &'static [&'static str],
+    /// A line for each piece of code that `--auto` gave no centres.
+    pub gaps: &'static str,
     /// The folder in which the program was compiled.
     pub workspace: &'static str,
     /// The path of `cargo-ccprof`, and a NUL.
@@ -109,7 +111,7 @@ pub fn start(settings: &Settings) {
         with_process(|process| {
             process
                 .tables
-                .describe_program(settings.workspace, settings.notes)
+                .describe_program(settings.workspace, settings.notes, settings.gaps)
         });
         note_code();
         if cfg!(ccprof_latency) {

@@ -16,7 +16,7 @@ mod stacks;
 
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use crate::format::{Command, Flag, Header, Module, Note, Stack, Workspace, frame_kind};
+use crate::format::{Command, Flag, Gaps, Header, Module, Note, Stack, Workspace, frame_kind};
 use crate::sys::{self, process::Code};
 use index::Index;
 
@@ -63,7 +63,11 @@ impl Tables {
         self.log.header()
     }
 
-    pub fn describe_program(&mut self, workspace: &str, notes: &[&str]) {
+    pub fn describe_program(&mut self, workspace: &str, notes: &[&str], gaps: &str) {
+        self.log
+            .append_text(&[gaps.as_bytes()], |gaps: &mut Gaps, len| {
+                gaps.text_len = len
+            });
         self.log
             .append_text(&[workspace.as_bytes()], |folder: &mut Workspace, len| {
                 folder.text_len = len

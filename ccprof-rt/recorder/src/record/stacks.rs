@@ -39,6 +39,11 @@ impl Stack {
         core::iter::successors(Some(self), |stack| stack.parent.follow())
     }
 
+    /// Whether this is `outer` or a stack below it.
+    pub fn is_within(&'static self, outer: &Stack) -> bool {
+        self.and_ancestors().any(|found| ptr::eq(found, outer))
+    }
+
     /// The frames below `depth`, outermost first. Quadratic, like the pushes that it serves.
     fn frames_below(&'static self, depth: u32) -> impl Iterator<Item = &'static Frame> {
         (0..self.depth.saturating_sub(depth))

@@ -4,6 +4,7 @@
 //! | module | job |
 //! |---|---|
 //! | `parts` | a file for each subject: its lines, peers and targets |
+//! | `corpus` | `cargo corpus`, over published programs |
 //! | `loops`, `whole_process` | the two kinds of measurement |
 //! | `rounds` | the order in which runs are interleaved |
 //! | `bench` | runs a workload under a profiler |
@@ -15,6 +16,7 @@
 
 mod bench;
 mod builder;
+mod corpus;
 mod counts;
 mod ghc;
 mod loops;
@@ -45,6 +47,9 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
+    if env::args().nth(1).is_some_and(|first| first == "--corpus") {
+        return corpus::run(&Vec::from_iter(env::args().skip(2)));
+    }
     let mut quick = false;
     let mut chosen = Vec::new();
     for argument in env::args().skip(1) {

@@ -28,7 +28,7 @@ pub fn parsers(bench: &mut Bench) -> Result<[Program; 2]> {
     }))
 }
 
-fn text() -> String {
+pub fn text() -> String {
     let mut text = format!("[{}", customer(0));
     let mut id = 0;
     while text.len() < BYTES {
@@ -39,7 +39,7 @@ fn text() -> String {
 }
 
 /// Short strings, small arrays and small objects: an allocation for about every ten bytes.
-fn customer(id: u64) -> Value {
+pub fn customer(id: u64) -> Value {
     let random = id.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 24;
     let labels = (0..random % 6).map(|label| format!("label{}", (random >> label) % 89));
     json!({

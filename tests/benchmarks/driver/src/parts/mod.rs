@@ -3,7 +3,7 @@
 mod allocation;
 mod calls;
 mod comparison;
-mod document;
+pub mod document;
 mod fixed;
 mod json;
 mod latency;

@@ -1,7 +1,8 @@
-//! Hooks in the pools that most programs use, at the one point that all their jobs pass.
+//! Hooks in libraries that run the program's code for it: the pools that most programs use, at the
+//! one point that all their jobs pass, and criterion, which alone knows its benchmarks' names.
 //!
 //! Syntax cannot tell rayon's `.map` from an iterator's, so the user's source is left alone and the
-//! pool's own is edited in the shadow. No edit adds a line.
+//! library's own is edited in the shadow. No edit adds a line.
 
 use std::path::Path;
 
@@ -11,13 +12,13 @@ use super::invocation::Invocation;
 use super::shadow::Replacements;
 
 #[derive(Hash)]
-pub struct Pool {
+pub struct Hooked {
     pub crate_name: &'static str,
     /// The feature without which the crate has no pool.
     feature: Option<&'static str>,
     edits: &'static [Edit],
-    /// The source of a module whose `check` panics unless the hooks work.
-    pub self_test: &'static str,
+    /// For a pool, the source of a module whose `check` panics unless the hooks work.
+    pub self_test: Option<&'static str>,
 }
 
 #[derive(Hash)]
@@ -38,8 +39,8 @@ enum Place {
 
 const ENTER_TOKIO: &str = "let _ccprof = ::__ccprof::enter_pool(\"<tokio>\");";
 
-pub const POOLS: &[Pool] = &[
-    Pool {
+pub const HOOKED: &[Hooked] = &[
+    Hooked {
         crate_name: "rayon_core",
         feature: None,
         edits: &[
@@ -64,9 +65,9 @@ pub const POOLS: &[Pool] = &[
                 text: "let _ccprof = ::__ccprof::enter_pool(\"<rayon>\");",
             },
         ],
-        self_test: include_str!("self_tests/rayon.rs"),
+        self_test: Some(include_str!("self_tests/rayon.rs")),
     },
-    Pool {
+    Hooked {
         crate_name: "tokio",
         feature: Some("rt"),
         edits: &[
@@ -99,23 +100,42 @@ pub const POOLS: &[Pool] = &[
                        fn id(&self) -> Option<tracing::Id> { self.get_ref().id() } }",
             },
         ],
-        self_test: include_str!("self_tests/tokio.rs"),
+        self_test: Some(include_str!("self_tests/tokio.rs")),
+    },
+    Hooked {
+        crate_name: "criterion",
+        feature: None,
+        edits: &[Edit {
+            file: "benchmark_group.rs",
+            place: Place::Instead("let mut func = Function::new(f);"),
+            text: "let _ccprof = ::__ccprof::enter_harness(\"<criterion>\"); \
+                   let (mut f, ccprof_name) = (f, id.id()); \
+                   let mut func = Function::new(move |b: &mut Bencher<'_, M>, input: &I| { \
+                   let _ccprof = ::__ccprof::enter_benchmark(ccprof_name); f(b, input) });",
+        }],
+        self_test: None,
     },
 ];
 
-impl Pool {
+impl Hooked {
     pub(super) fn built_by(invocation: &Invocation) -> Option<&'static Self> {
-        let is_built = |pool: &&Self| {
-            pool.crate_name == invocation.crate_name
-                && pool.feature.is_none_or(|name| invocation.has_feature(name))
+        let is_built = |hooked: &&Self| {
+            hooked.crate_name == invocation.crate_name
+                && hooked
+                    .feature
+                    .is_none_or(|name| invocation.has_feature(name))
         };
-        POOLS
+        HOOKED
             .iter()
             .find(is_built)
             .filter(|_| !invocation.is_linked())
     }
 
-    pub(super) fn hooked_sources(&self, folder: &Path) -> Result<Replacements> {
+    pub(super) fn is_pool(&self) -> bool {
+        self.self_test.is_some()
+    }
+
+    pub(super) fn sources(&self, folder: &Path) -> Result<Replacements> {
         let mut sources = Replacements::new();
         for edit in self.edits {
             let source = sources

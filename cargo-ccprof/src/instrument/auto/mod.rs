@@ -1,0 +1,195 @@
+//! `--auto`: rewrites a crate's sources so that its functions are cost centres.
+//!
+//! | module | job |
+//! |---|---|
+//! | `selection` | the level and the patterns that the user chose |
+//! | `survey`, `parse`, `conditions` | find the files and the functions that are compiled |
+//! | `names` | what patterns are matched against |
+//! | `shape`, `rule` | the default choice of functions |
+//! | `wrapping` | hands those to the code that serves `#[cost_centre]` |
+//! | `layout` | prints a file with its lines and columns kept |
+//! | `gaps` | what is left without centres |
+
+mod conditions;
+mod gaps;
+mod layout;
+mod names;
+mod parse;
+mod rule;
+mod selection;
+mod shape;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod wrapping;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use proc_macro2::LineColumn;
+use quote::ToTokens;
+
+pub use conditions::Conditions;
+pub use selection::{Level, Pattern, Selection, wildcard_matches};
+
+use self::gaps::Cause;
+use self::layout::Leaves;
+use self::survey::{SourceFile, Survey};
+use self::wrapping::Wrapping;
+use super::shadow::Replacements;
+
+/// The line that stands for a whole file among those that the compiler rejected.
+pub const WHOLE_FILE: usize = 0;
+
+/// One crate, and what is wanted of it.
+pub struct Request<'a> {
+    pub crate_name: &'a str,
+    /// The folder of the crate root, and the root's name in it.
+    pub folder: &'a Path,
+    pub root: &'a Path,
+    /// What reports call `folder`.
+    pub shown_folder: &'a Path,
+    pub selection: &'a Selection,
+    pub conditions: &'a Conditions,
+    /// Files that have been edited already.
+    pub edited: &'a Replacements,
+    /// Lines, in files named from `folder`, at which an earlier rewriting did not compile.
+    pub rejected: &'a BTreeSet<(PathBuf, usize)>,
+}
+
+#[derive(Default)]
+pub struct Rewritten {
+    pub sources: Replacements,
+    /// A line for each piece of code that was left as it is.
+    pub gaps: BTreeSet<String>,
+    /// The patterns that matched a function.
+    pub matched: BTreeSet<Pattern>,
+}
+
+pub fn rewrite(request: &Request) -> Result<Rewritten> {
+    // syn recurses as deeply as an expression is long.
+    let thread = std::thread::Builder::new().stack_size(256 << 20);
+    std::thread::scope(|scope| {
+        thread
+            .spawn_scoped(scope, || request.rewritten())?
+            .join()
+            .map_err(|_| anyhow!("rewriting it failed"))
+    })
+}
+
+impl Request<'_> {
+    fn rewritten(&self) -> Rewritten {
+        let mut survey = Survey::of(
+            self.crate_name,
+            self.folder,
+            self.root,
+            self.edited,
+            self.conditions,
+        );
+        let mut rewritten = Rewritten {
+            sources: self.edited.clone(),
+            ..Rewritten::default()
+        };
+        let mut chosen = self.choose(&mut survey, &mut rewritten.matched);
+        for (file, source) in survey.files {
+            if self.rejected.contains(&(file.clone(), WHOLE_FILE)) {
+                survey.gaps.add(&file, Cause::Rejected, 1);
+            } else if let Some(text) =
+                self.edit(&file, source, &chosen.remove(&file).unwrap_or_default())
+            {
+                rewritten.sources.insert(file, text);
+            }
+        }
+        if self.selection.level != Level::Off {
+            rewritten.gaps = survey.gaps.lines(|file| self.shown(file));
+        }
+        rewritten
+    }
+
+    fn shown(&self, file: &Path) -> String {
+        self.shown_folder.join(file).display().to_string()
+    }
+
+    fn choose(
+        &self,
+        survey: &mut Survey,
+        matched: &mut BTreeSet<Pattern>,
+    ) -> BTreeMap<PathBuf, BTreeSet<LineColumn>> {
+        let Selection {
+            level, patterns, ..
+        } = self.selection;
+        let mut chosen = BTreeMap::<_, BTreeSet<_>>::new();
+        for (function, is_worth) in survey
+            .functions
+            .iter()
+            .zip(rule::worth_a_centre(&survey.functions))
+        {
+            let (names, file) = (
+                function.scope.names_of(&function.name, &survey.homes),
+                self.shown(&function.file),
+            );
+            let matching = Vec::from_iter(
+                patterns
+                    .iter()
+                    .filter(|pattern| pattern.matches(&names, &file)),
+            );
+            matched.extend(matching.iter().copied().cloned());
+            let by_level = *level == Level::All || *level == Level::Default && is_worth;
+            if !function.is_test && !Selection::verdict(matching.into_iter()).unwrap_or(by_level) {
+                continue;
+            }
+            let is_rejected = (self.rejected.iter())
+                .any(|(file, line)| *file == function.file && function.lines.contains(line));
+            match (function.can_be_wrapped, is_rejected) {
+                (true, false) => {
+                    _ = chosen
+                        .entry(function.file.clone())
+                        .or_default()
+                        .insert(function.start)
+                }
+                (true, true) => {
+                    survey
+                        .gaps
+                        .add(&function.file, Cause::Rejected, function.start.line)
+                }
+                (false, _) => survey
+                    .gaps
+                    .add(&function.file, Cause::Constant, function.start.line),
+            }
+        }
+        chosen
+    }
+
+    /// `None` if the file can stay as it is.
+    fn edit(
+        &self,
+        file: &Path,
+        mut source: SourceFile,
+        chosen: &BTreeSet<LineColumn>,
+    ) -> Option<String> {
+        // Printing takes as long as parsing, and most files need nothing else.
+        let is_root = file == self.root;
+        let may_need_more =
+            ["Lazy", "lazy_static", "get_or_", "include_"].map(|sign| source.text.contains(sign));
+        if chosen.is_empty() && !is_root && !may_need_more.contains(&true) {
+            return None;
+        }
+        let charges_lazy_statics = self.selection.level != Level::Off;
+        Wrapping {
+            chosen,
+            charges_lazy_statics,
+        }
+        .edit(&mut source.syntax);
+        if is_root {
+            wrapping::raise_recursion_limit(&mut source.syntax);
+        }
+        let mut leaves = Leaves::of(source.syntax.into_token_stream());
+        let folder = std::path::absolute(self.folder.join(file))
+            .ok()?
+            .with_file_name("");
+        let includes_source = leaves.include_originals(&folder);
+        (is_root || includes_source || leaves.mentions("__ccprof"))
+            .then(|| leaves.print(&source.text))
+    }
+}

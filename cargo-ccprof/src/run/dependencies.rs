@@ -1,0 +1,81 @@
+//! Which packages a build holds. `cargo tree` knows, and its answer is kept for as long as it is true.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, ensure};
+
+use super::config::{self, Config};
+use super::{Failed, Goal, Request};
+use crate::instrument::fingerprint;
+
+/// The names of those that are compiled for the target. `roots` are used if the user named none.
+pub fn in_build(request: &Request, config: &Config, roots: &[&str]) -> Result<BTreeSet<String>> {
+    let Request {
+        options,
+        selection,
+        goal,
+        ..
+    } = request;
+    let has_dev = !matches!(goal, Goal::Run | Goal::Build)
+        || !options.example.is_empty()
+        || selection.needs_dev_dependencies();
+    let edges = if has_dev {
+        "normal,dev,no-proc-macro"
+    } else {
+        "normal,no-proc-macro"
+    };
+    let mut words = Vec::from(
+        [
+            "tree",
+            "--prefix=none",
+            "--edges",
+            edges,
+            "--target",
+            &config.target,
+        ]
+        .map(OsString::from),
+    );
+    words.extend(options.resolution_words());
+    words.extend(selection.package_words());
+    // A feature may belong to another of the default members.
+    if options.package.is_empty() && !selection.workspace && options.features.is_empty() {
+        words.extend(roots.iter().map(|root| format!("--package={root}").into()));
+    }
+
+    let packages = serde_json::to_string(&config.metadata.packages)?;
+    let answer = || {
+        let lock = std::fs::read(config.metadata.workspace_root.join("Cargo.lock")).ok();
+        config
+            .own_dir
+            .join("packages")
+            .join(fingerprint((&words, &packages, lock)))
+    };
+    let tree = match std::fs::read_to_string(answer()) {
+        Ok(tree) => tree,
+        Err(_) => {
+            let mut cargo = config::cargo();
+            cargo.args(&words).args(options.quiet.then_some("--quiet"));
+            // Cargo may leave a note on the compiler in its target directory.
+            cargo.env("CARGO_TARGET_DIR", &config.own_dir);
+            let output = cargo
+                .stdin(Stdio::null())
+                .stderr(Stdio::inherit())
+                .output()
+                .context("could not start cargo")?;
+            ensure!(output.status.success(), Failed(output.status));
+            // By now cargo may have written the lock file.
+            let (path, tree) = (answer(), String::from_utf8(output.stdout)?);
+            fs_err::create_dir_all(path.with_file_name(""))?;
+            let scratch = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
+            fs_err::write(scratch.path(), &tree)?;
+            scratch.persist(path)?;
+            tree
+        }
+    };
+    Ok(tree
+        .lines()
+        .filter_map(|line| Some(line.split_once(' ')?.0.to_owned()))
+        .collect())
+}

@@ -1,0 +1,73 @@
+//! `[package.metadata.ccprof]` and `[workspace.metadata.ccprof]`.
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+
+use crate::instrument::auto::{Level, Pattern};
+
+/// What one table, or the command line, says of `--auto`.
+#[derive(Default)]
+pub struct Wishes {
+    pub level: Option<Level>,
+    pub dependencies: Vec<String>,
+    pub patterns: Vec<Pattern>,
+}
+
+impl Wishes {
+    /// `metadata` is the table named `kind.metadata` in the file `manifest`.
+    pub fn read(metadata: &Value, kind: &str, manifest: &str) -> Result<Self> {
+        let read = |table: &Value| {
+            let mut wishes = Self::default();
+            let table = table.as_object().context("it must be a table")?;
+            table
+                .iter()
+                .try_for_each(|(key, value)| wishes.set(key, value))?;
+            anyhow::Ok(wishes)
+        };
+        let wishes = metadata.get("ccprof").map(read).transpose();
+        Ok(wishes
+            .with_context(|| format!("cannot use [{kind}.metadata.ccprof] in {manifest}"))?
+            .unwrap_or_default())
+    }
+
+    fn set(&mut self, key: &str, value: &Value) -> Result<()> {
+        let texts = || match value {
+            Value::String(text) => Ok(vec![text.clone()]),
+            list => serde_json::from_value(list.clone())
+                .ok()
+                .with_context(|| format!("`{key}` must be a list of strings, not {list}")),
+        };
+        match &*key.replace('_', "-") {
+            "auto" => {
+                self.level = Some(match value {
+                    Value::Bool(false) => Level::Off,
+                    Value::Bool(true) => Level::Default,
+                    Value::String(all) if all == "all" => Level::All,
+                    other => bail!("`auto` must be true, false or \"all\", not {other}"),
+                });
+            }
+            "auto-deps" => self.add_dependencies(&texts()?),
+            "auto-include" => self.add_patterns(&texts()?, true),
+            "auto-exclude" => self.add_patterns(&texts()?, false),
+            _ => bail!(
+                "`{key}` is no setting; the settings are auto, auto-deps, auto-include and auto-exclude"
+            ),
+        }
+        Ok(())
+    }
+
+    /// As with cargo's features, commas and spaces both part names.
+    pub fn add_dependencies(&mut self, lists: &[String]) {
+        let names = lists.iter().flat_map(|list| list.split([',', ' ']));
+        self.dependencies
+            .extend(names.filter(|name| !name.is_empty()).map(str::to_owned));
+    }
+
+    pub fn add_patterns(&mut self, texts: &[String], includes: bool) {
+        let pattern = |text: &String| Pattern {
+            text: text.trim().to_owned(),
+            includes,
+        };
+        self.patterns.extend(texts.iter().map(pattern));
+    }
+}
