@@ -21,9 +21,11 @@
 #![no_std]
 
 pub mod flat;
+mod heap;
 mod in_stack;
 mod measure;
 
 pub use ccprof_macros::{closure, cost_center, cost_centre, scc, thunk};
+pub use heap::{mark, used};
 pub use in_stack::{InCurrentStack, InStack};
 pub use measure::{Costs, measure};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ccprof_tests::{Export, Project, Run, ccprof, is_installed};
+use ccprof_tests::{Dhat, Export, Project, Run, ccprof, is_installed};
 
 /// Allocations, bytes and words, worked out from `fixtures/allocations/src/lib.rs`.
 const EXPECTED: [(&str, [u64; 3]); 6] = [
@@ -109,25 +109,13 @@ fn totals_agree_with_valgrind_on_the_plain_binary() {
             project
                 .cargo(&["build", "--profile", profile, "--bin", program])
                 .succeed();
-            let out = project.scratch().join("dhat.json");
-            let mut valgrind = Command::new("valgrind");
-            valgrind
-                .args(["--tool=dhat", "--num-callers=4"])
-                .arg(format!("--dhat-out-file={}", out.display()));
-            let dhat = valgrind
-                .arg(project.target_dir.join(folder).join(program))
-                .succeed();
-            let [bytes, blocks] = numbers_after("Total:", &dhat.stderr)[..] else {
-                panic!("{}", dhat.stderr)
-            };
-            let [c_blocks, c_bytes] = made_by_the_c_library(&std::fs::read(out).unwrap());
-
+            let dhat = Dhat::run(&project.target_dir.join(folder).join(program));
             let export = project
                 .profile(&["--profile", profile, "--bin", program])
                 .export;
             assert_eq!(
                 totals(&export),
-                [blocks - c_blocks, bytes - c_bytes],
+                ["tbk", "tb"].map(|figure| dhat.total(figure)),
                 "{program} in {profile}"
             );
             if profile != "dev" {
@@ -135,24 +123,6 @@ fn totals_agree_with_valgrind_on_the_plain_binary() {
             }
         }
     }
-}
-
-/// The blocks and bytes for which the C library itself called `malloc`.
-fn made_by_the_c_library(dhat: &[u8]) -> [u64; 2] {
-    let dhat: serde_json::Value = serde_json::from_slice(dhat).unwrap();
-    let is_from_c = |point: &&serde_json::Value| {
-        let mut frames = point["fs"].as_array().unwrap().iter().map(|frame| {
-            dhat["ftbl"][frame.as_u64().unwrap() as usize]
-                .as_str()
-                .unwrap()
-        });
-        let caller = frames
-            .find(|frame| !frame.contains("vgpreload") && !frame.contains("vg_replace_malloc"))
-            .unwrap();
-        caller.contains("libc.so") || caller.contains(".c:") || caller.contains(".h:")
-    };
-    let points = || dhat["pps"].as_array().unwrap().iter().filter(is_from_c);
-    ["tbk", "tb"].map(|key| points().map(|point| point[key].as_u64().unwrap()).sum())
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The figures that a flamegraph or an export can be weighed by.
 
-use crate::profile::{Costs, Run};
+use crate::profile::{Costs, Reads, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Metric {
@@ -16,17 +16,38 @@ pub enum Metric {
     Cpu,
     /// Wall-clock time, in nanoseconds (needs a run with --wall)
     Wall,
+    /// Bytes still allocated at the heap's peak (needs a run with --heap)
+    Peak,
+    /// Bytes still allocated at exit (needs a run with --heap)
+    Live,
+    /// Byte-milliseconds before a block's first use (needs a run with --ldv)
+    Lag,
+    /// Byte-milliseconds from its first use to its last (needs a run with --ldv)
+    Use,
+    /// Byte-milliseconds after its last use (needs a run with --ldv)
+    Drag,
+    /// Byte-milliseconds of blocks that are never used (needs a run with --ldv)
+    Void,
 }
 
 impl Metric {
-    pub const ALL: [Metric; 6] = [
+    pub const ALL: [Metric; 12] = [
         Metric::Cpu,
         Metric::Wall,
         Metric::Bytes,
         Metric::Allocs,
         Metric::Words,
         Metric::Entries,
+        Metric::Peak,
+        Metric::Live,
+        Metric::Lag,
+        Metric::Use,
+        Metric::Drag,
+        Metric::Void,
     ];
+
+    /// The states in which memory is wasted.
+    pub const WASTE: [Metric; 3] = [Metric::Lag, Metric::Drag, Metric::Void];
 
     /// What makes a row matter, the weightiest first.
     pub const RANKING: [Metric; 4] = [Metric::Cpu, Metric::Bytes, Metric::Allocs, Metric::Entries];
@@ -39,6 +60,12 @@ impl Metric {
             Metric::Words => "words",
             Metric::Cpu => "cpu",
             Metric::Wall => "wall",
+            Metric::Peak => "peak",
+            Metric::Live => "live",
+            Metric::Lag => "lag",
+            Metric::Use => "use",
+            Metric::Drag => "drag",
+            Metric::Void => "void",
         }
     }
 
@@ -50,6 +77,12 @@ impl Metric {
             Metric::Words => costs.words,
             Metric::Cpu => costs.cpu_ns,
             Metric::Wall => costs.wall_ns,
+            Metric::Peak => costs.held.peak,
+            Metric::Live => costs.held.live,
+            Metric::Lag => costs.held.states.lag,
+            Metric::Use => costs.held.states.in_use,
+            Metric::Drag => costs.held.states.drag,
+            Metric::Void => costs.held.states.void,
         }
     }
 
@@ -68,6 +101,9 @@ impl Metric {
             Metric::Entries | Metric::Cpu => true,
             Metric::Allocs | Metric::Bytes | Metric::Words => run.allocations_seen,
             Metric::Wall => run.wall,
+            Metric::Peak | Metric::Live => run.heap.is_some(),
+            Metric::Lag | Metric::Use | Metric::Drag => run.heap >= Some(Reads::Declared),
+            Metric::Void => run.heap > Some(Reads::Declared),
         }
     }
 }

@@ -4,6 +4,7 @@
 
 mod centres;
 mod cutoff;
+mod heap;
 mod hot_spots;
 mod latency;
 mod metric;
@@ -16,6 +17,7 @@ mod trust;
 
 pub use centres::*;
 pub use cutoff::*;
+pub use heap::*;
 pub use hot_spots::*;
 pub use latency::*;
 pub use metric::*;

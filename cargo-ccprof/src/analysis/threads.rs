@@ -61,6 +61,8 @@ pub fn only_thread(profile: &Profile, thread: ThreadId) -> Profile {
     part.back_edges.retain(|edge| edge.thread == thread);
     part.samples.retain(|sample| sample.thread == thread);
     part.latencies.retain(|latency| latency.thread == thread);
+    // A block is not one thread's.
+    (part.heap, part.run.heap) = Default::default();
     // The clocks are known only for all threads together.
     part.run.cpu_ns = part.records.iter().map(|record| record.costs.cpu_ns).sum();
     part.without_unused()

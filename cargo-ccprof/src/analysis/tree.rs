@@ -19,6 +19,9 @@ impl<'p> CallTree<'p> {
         for record in &profile.records {
             individual[record.stack.index()] += record.costs;
         }
+        for held in &profile.heap.stacks {
+            individual[held.stack.index()].held += held.held;
+        }
 
         let mut inherited = individual.clone();
         let mut first_child = vec![0; profile.stacks.len() + 1];

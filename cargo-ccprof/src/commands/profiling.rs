@@ -135,16 +135,17 @@ fn overflow_hint(profile: &Profile, status: ExitStatus) -> Option<String> {
 fn whereabouts(folder: &Path, files: &Files) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     let folder = folder.strip_prefix(here).unwrap_or(folder);
-    let graphs = files
-        .iter()
-        .map(|(name, _)| name)
-        .filter(|name| name.ends_with(".svg"));
-    let graphs: Vec<String> = graphs
-        .map(|name| folder.join(name).display().to_string())
-        .collect();
     let mut text = format!("Report       {}\n", folder.join(PAGE_FILE).display());
-    if !graphs.is_empty() {
-        text += &format!("Flamegraphs  {}\n", graphs.join("\n             "));
+    for (title, is_chart) in [("Charts", true), ("Flamegraphs", false)] {
+        let names = files.iter().map(|(name, _)| name);
+        let names = names.filter(|name| name.ends_with(".svg") && view::is_chart(name) == is_chart);
+        for (index, name) in names.enumerate() {
+            text += &format!(
+                "{:13}{}\n",
+                if index == 0 { title } else { "" },
+                folder.join(name).display()
+            );
+        }
     }
     text
 }

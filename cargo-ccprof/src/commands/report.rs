@@ -16,6 +16,14 @@ pub struct Args {
     #[arg(long)]
     tree: bool,
 
+    /// Who held the heap at its peak and at exit, and how blocks came and went (needs a run with --heap)
+    #[arg(long)]
+    heap: bool,
+
+    /// Lag, use, drag and void by stack, the most wasteful first (needs a run with --ldv)
+    #[arg(long)]
+    ldv: bool,
+
     /// Percentiles of each centre's duration (needs a run with --latency)
     #[arg(long)]
     latency: bool,
@@ -41,6 +49,8 @@ pub fn run(args: Args) -> Result<()> {
     let contents = view::Contents {
         flat: args.flat,
         tree: args.tree,
+        heap: args.heap,
+        ldv: args.ldv,
         latency: args.latency,
         threads: args.threads,
         cutoff_percent: args.cutoff,

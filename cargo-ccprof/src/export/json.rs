@@ -19,9 +19,9 @@ pub fn write(tree: &CallTree, out: &mut dyn Write) -> io::Result<()> {
     for (position, (stack, _)) in tree.walk().enumerate() {
         positions[stack.index()] = position;
     }
-    let stacks = tree
-        .walk()
-        .map(|(stack, _)| StackRow::new(profile, stack, tree.individual(stack)));
+    let stacks = tree.walk().map(|(stack, _)| {
+        StackRow::new(profile, stack, tree.individual(stack)).with_heap(tree.individual(stack))
+    });
 
     write!(out, "{{\"version\":{SCHEMA_VERSION},\n\"run\":")?;
     serde_json::to_writer(&mut *out, &profile.run)?;
@@ -31,11 +31,12 @@ pub fn write(tree: &CallTree, out: &mut dyn Write) -> io::Result<()> {
     write_list(out, "threads", threads(profile, &positions))?;
     write_list(out, "samples", samples(profile, &positions))?;
     write_list(out, "latencies", latencies(profile))?;
+    super::json_heap::write(profile, &positions, out)?;
     writeln!(out, ",\n\"sites\":[]}}")
 }
 
 /// One item to a line, so that line-based tools stay usable.
-fn write_list(
+pub(super) fn write_list(
     out: &mut dyn Write,
     key: &str,
     items: impl Iterator<Item = impl Serialize>,
@@ -52,7 +53,7 @@ fn write_list(
 }
 
 /// A stack, spelled out only while it is being written.
-struct Path<'p>(&'p Profile, StackId);
+pub(super) struct Path<'p>(pub &'p Profile, pub StackId);
 
 impl Serialize for Path<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -73,6 +74,13 @@ struct StackRow<'p> {
     wall_ticks: Option<u64>,
     blocked: Option<u64>,
     suspended: Option<u64>,
+    peak: Option<u64>,
+    live: Option<u64>,
+    lag: Option<u64>,
+    #[serde(rename = "use")]
+    in_use: Option<u64>,
+    drag: Option<u64>,
+    void: Option<u64>,
 }
 
 impl<'p> StackRow<'p> {
@@ -91,6 +99,30 @@ impl<'p> StackRow<'p> {
             wall_ticks: wall.then_some(costs.wall_ticks),
             blocked: wall.then_some(costs.blocked_ns),
             suspended: wall.then_some(costs.suspended_ns),
+            peak: None,
+            live: None,
+            lag: None,
+            in_use: None,
+            drag: None,
+            void: None,
+        }
+    }
+
+    /// For a row in which threads are summed.
+    fn with_heap(self, costs: &Costs) -> Self {
+        let known = |metric: Metric| {
+            metric
+                .is_measured(&self.stack.0.run)
+                .then(|| metric.of(costs))
+        };
+        StackRow {
+            peak: known(Metric::Peak),
+            live: known(Metric::Live),
+            lag: known(Metric::Lag),
+            in_use: known(Metric::Use),
+            drag: known(Metric::Drag),
+            void: known(Metric::Void),
+            ..self
         }
     }
 }

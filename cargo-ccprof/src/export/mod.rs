@@ -2,6 +2,7 @@
 
 pub mod folded;
 pub mod json;
+mod json_heap;
 
 /// Whether these are the first bytes of an export.
 pub fn starts_a_file(bytes: &[u8]) -> bool {

@@ -63,6 +63,8 @@ fn copy_files(from: &Path, to: &Path) -> Result<()> {
         if entry.file_type()?.is_dir() {
             fs_err::create_dir(&copy)?;
             copy_files(&entry.path(), &copy)?;
+        } else if let Ok(target) = fs::read_link(entry.path()) {
+            fs_err::os::unix::fs::symlink(target, copy)?;
         } else if fs::hard_link(entry.path(), &copy).is_err() {
             fs_err::copy(entry.path(), copy)?;
         }

@@ -9,12 +9,13 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::Settings;
 use super::attempt::{Attempt, Handling, OWN_LINT};
+use super::barrier::{Barrier, sites};
 use super::invocation::Invocation;
 use super::notes::Notes;
 use super::shadow::{Replacements, Shadow};
 use super::support::joined;
+use super::{HeapMode, Settings};
 
 /// Tells `#[cost_centre]` to expand.
 const INSTRUMENT_VARIABLE: &str = "CCPROF_INSTRUMENT";
@@ -38,7 +39,11 @@ pub struct Compilation<'a> {
 
 impl<'a> Compilation<'a> {
     pub fn new(settings: &'a Settings, invocation: Invocation) -> Result<Self> {
-        let notes = Notes::of_dependencies(&invocation)?;
+        let mut notes = Notes::of_dependencies(&invocation)?;
+        // An allocator reads nothing that is the program's.
+        notes.links_native_code |= invocation
+            .values("-l")
+            .any(|library| !library.contains("malloc") && !library.ends_with("pthread"));
         notes.pass_on(&invocation)?;
         settings.support.link_into(&invocation.out_dir)?;
         Ok(Self {
@@ -142,7 +147,7 @@ impl<'a> Compilation<'a> {
         added.push(format!("--force-warn={OWN_LINT}").into());
         added.extend(
             adds_allocator
-                .then(|| support.allocator_arguments())
+                .then(|| support.allocator_arguments(!matches!(self.settings.heap, HeapMode::Off)))
                 .into_iter()
                 .flatten(),
         );
@@ -187,12 +192,18 @@ impl<'a> Compilation<'a> {
             _ = write!(line, " {path}__ccprof_load_allocator!();");
         }
         if self.invocation.is_linked() {
+            let heap = match self.settings.heap {
+                HeapMode::Off => "Nothing",
+                HeapMode::Heap | HeapMode::Ldv(Barrier::Failed { .. }) => "Blocks",
+                HeapMode::Ldv(Barrier::Working { .. }) => "Reads",
+            };
+            let barrier_note = self.settings.barrier().and_then(Barrier::warning);
             _ = write!(
                 line,
-                " {path}__ccprof_start!(wall: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, tool: b\"{}\\0\");",
+                " {path}__ccprof_start!({heap}, wall: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, tool: b\"{}\\0\");",
                 self.settings.wall,
                 self.notes.has_unhooked_pool,
-                Vec::from_iter(&self.notes.sentences),
+                Vec::from_iter(self.notes.sentences.iter().chain(&barrier_note)),
                 Vec::from_iter(self.notes.gaps.iter().map(String::as_str)).join("\n"),
                 env::current_dir().unwrap_or_default().to_string_lossy(),
                 self.settings
@@ -214,6 +225,15 @@ impl<'a> Compilation<'a> {
         if !matches!(invocation.codegen("debuginfo"), Some("2" | "full")) {
             arguments.push("-Cdebuginfo=1".into());
         }
+        let is_optimised = invocation
+            .codegen("opt-level")
+            .is_some_and(|level| level != "0");
+        arguments.extend(
+            self.settings
+                .barrier()
+                .iter()
+                .flat_map(|barrier| barrier.arguments(is_optimised)),
+        );
         if invocation.is_of_type(&["cdylib"]) {
             // The recorder's handlers stay in use after `dlclose`.
             arguments.push("-Clink-arg=-Wl,-z,nodelete".into());
@@ -235,6 +255,9 @@ impl<'a> Compilation<'a> {
         let attempt = Attempt::run(rustc, handling)?;
         if attempt.status.success() {
             self.mend_dep_info(shadow)?;
+            if let Some(program) = self.settings.barrier().and(self.invocation.linked_file()) {
+                sites::append_to(&program, self.notes.links_native_code)?;
+            }
         }
         Ok(attempt)
     }

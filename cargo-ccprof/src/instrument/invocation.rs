@@ -131,6 +131,15 @@ impl Invocation {
         self.out_dir.join(format!("lib{}.rlib", self.unit()))
     }
 
+    /// The program or the shared library that it makes, if any.
+    pub fn linked_file(&self) -> Option<PathBuf> {
+        let name = match self.is_of_type(&["cdylib"]) {
+            true => format!("lib{}.so", self.unit()),
+            false => self.unit(),
+        };
+        Some(self.out_dir.join(name)).filter(|file| self.is_linked() && file.is_file())
+    }
+
     /// The libraries of its direct dependencies.
     pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
         self.values("--extern")

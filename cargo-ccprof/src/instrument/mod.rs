@@ -8,6 +8,7 @@
 mod attempt;
 pub mod auto;
 mod automatic;
+pub mod barrier;
 mod cache;
 mod compilation;
 pub mod hooks;
@@ -19,7 +20,7 @@ mod shadow;
 pub mod support;
 pub mod wrapper;
 
-pub use settings::Settings;
+pub use settings::{HeapMode, Settings};
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

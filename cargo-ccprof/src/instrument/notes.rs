@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::invocation::Invocation;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Notes {
     pub sentences: BTreeSet<String>,
@@ -18,6 +18,8 @@ pub struct Notes {
     pub gaps: BTreeSet<String>,
     /// A pool's threads cannot be told from others, so no thread may keep its starter's stack.
     pub has_unhooked_pool: bool,
+    /// `--ldv` cannot see its reads.
+    pub links_native_code: bool,
 }
 
 impl Notes {
@@ -31,6 +33,7 @@ impl Notes {
             all.sentences.extend(notes.sentences);
             all.gaps.extend(notes.gaps);
             all.has_unhooked_pool |= notes.has_unhooked_pool;
+            all.links_native_code |= notes.links_native_code;
         }
         Ok(all)
     }
@@ -64,7 +67,7 @@ impl Notes {
 
     pub fn pass_on(&self, invocation: &Invocation) -> Result<()> {
         let path = beside(&invocation.rlib());
-        if !self.sentences.is_empty() || !self.gaps.is_empty() || path.exists() {
+        if *self != Self::default() || path.exists() {
             fs_err::write(path, serde_json::to_vec(self)?)?;
         }
         Ok(())

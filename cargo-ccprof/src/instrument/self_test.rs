@@ -87,6 +87,12 @@ impl SelfTest {
                 .chain(support.search_arguments())
                 .chain(support.link_arguments()),
         );
+        arguments.extend(
+            settings
+                .barrier()
+                .iter()
+                .flat_map(|barrier| barrier.arguments(false)),
+        );
         let rustc = invocation.program.last().cloned().unwrap_or_default();
         Ok(Self {
             path,

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::auto::{Pattern, Selection};
+use super::barrier::Barrier;
 use super::support::Support;
 use super::{fingerprint, hooks};
 
@@ -21,6 +22,13 @@ const PROGRAMS_VARIABLE: &str = "CCPROF_PROGRAMS";
 /// Holds a package's [`Selection`], so that a change of that rebuilds the one package.
 fn selection_variable(package: &str) -> String {
     format!("CCPROF_AUTO_{}", package.replace('-', "_"))
+}
+
+#[derive(Hash, Serialize, Deserialize)]
+pub enum HeapMode {
+    Off,
+    Heap,
+    Ldv(Barrier),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,6 +43,7 @@ pub struct Settings {
     pub target_cfgs: Vec<String>,
     pub tool: PathBuf,
     pub wall: bool,
+    pub heap: HeapMode,
     /// The user's own rustc wrapper.
     pub inner_wrapper: Option<PathBuf>,
 }
@@ -58,9 +67,12 @@ impl Settings {
             (VARIABLE, serde_json::to_string(self)?),
             (
                 CRATES_VARIABLE,
-                fingerprint((&self.support.folder, hooks::HOOKED)),
+                fingerprint((&self.support.folder, self.barrier(), hooks::HOOKED)),
             ),
-            (PROGRAMS_VARIABLE, fingerprint((self.wall, &self.tool))),
+            (
+                PROGRAMS_VARIABLE,
+                fingerprint((self.wall, &self.heap, &self.tool)),
+            ),
         ];
         let mut variables = Vec::from(own.map(|(name, value)| (name.to_owned(), value)));
         // Another build of the tool may rewrite sources differently.
@@ -72,6 +84,13 @@ impl Settings {
             ));
         }
         Ok(variables)
+    }
+
+    pub fn barrier(&self) -> Option<&Barrier> {
+        match &self.heap {
+            HeapMode::Ldv(barrier) => Some(barrier),
+            _ => None,
+        }
     }
 
     /// What `--auto` is to do with the package that is being compiled.

@@ -18,6 +18,9 @@ pub const RECORDER_SOURCES: &str = "/ccprof/recorder";
 const MACROS: &str = include_str!("support/macros.rs");
 const ALLOCATOR: &str = include_str!("support/allocator.rs");
 
+/// The name of its second build, for `--heap`.
+const HEAP_ALLOCATOR: &str = "__ccprof_allocator_for_heap";
+
 const EXPORTS: (&str, &str) = ("exports.map", "{ global: __ccprof_local; };");
 
 /// All that decides what the support crates are.
@@ -28,9 +31,11 @@ pub struct Recipe<'a> {
     pub target: &'a str,
     pub rustflags: &'a [String],
     pub host_linker: Option<&'a Path>,
+    pub linker: Option<&'a Path>,
     pub is_static: bool,
     pub static_tls: bool,
     pub latency: bool,
+    pub ldv: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -84,8 +89,16 @@ impl Support {
         self.external("__ccprof_macros", DLL_EXTENSION)
     }
 
-    pub(super) fn allocator_arguments(&self) -> [OsString; 2] {
-        self.external("__ccprof_allocator", "rlib")
+    pub(super) fn allocator_arguments(&self, follows_blocks: bool) -> [OsString; 2] {
+        let name = if follows_blocks {
+            HEAP_ALLOCATOR
+        } else {
+            "__ccprof_allocator"
+        };
+        [
+            "--extern".into(),
+            joined("__ccprof_allocator=", &self.library(name, "rlib")),
+        ]
     }
 
     pub(super) fn link_arguments(&self) -> Option<OsString> {
@@ -166,20 +179,30 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
     recorder.args(recipe.static_tls.then_some("--cfg=ccprof_static_tls"));
     recorder.args(recipe.latency.then_some("--cfg=ccprof_latency"));
 
-    let allocator = || {
-        let mut rustc = for_target("__ccprof_allocator", "allocator.rs");
-        rustc
-            .arg("--extern")
-            .arg(joined("__ccprof=", &folder.join("lib__ccprof.rlib")));
-        rustc
+    if recipe.ldv {
+        recorder.args(["--cfg=ccprof_ldv", "-Cforce-frame-pointers=yes"]);
+    }
+
+    let allocator = |name: &str| {
+        let rustc = || {
+            let mut rustc = for_target(name, "allocator.rs");
+            rustc.args((name == HEAP_ALLOCATOR).then_some("--cfg=heap"));
+            rustc
+                .arg("--extern")
+                .arg(joined("__ccprof=", &folder.join("lib__ccprof.rlib")));
+            rustc
+        };
+        compile_never_inlined(rustc, &sources.join(name).with_extension("ll"))
     };
 
     std::thread::scope(|scope| {
         let macros = scope.spawn(|| compile(macros));
         compile(recorder)?;
-        compile_never_inlined(allocator, &folder.join("__ccprof_allocator.ll"))?;
-        macros.join().expect("running a command does not panic")
-    })?;
+        let for_heap = scope.spawn(|| allocator(HEAP_ALLOCATOR));
+        allocator("__ccprof_allocator")?;
+        [macros, for_heap].into_iter().try_for_each(|task| task.join().expect("running a command does not panic"))
+    })
+    .context("could not build ccprof's runtime, which needs Rust 1.95 or later and the target's standard library")?;
     Ok(fs_err::remove_dir_all(sources)?)
 }
 
@@ -188,7 +211,7 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
 /// entry points, and their symbols differ between compilers, so a first run finds their names.
 fn compile_never_inlined(rustc: impl Fn() -> Command, listing: &Path) -> Result<()> {
     let (mut first, mut second) = (rustc(), rustc());
-    first.arg("--emit=llvm-ir");
+    first.arg(joined("--emit=llvm-ir=", listing));
     compile(first)?;
     let listing = fs_err::read_to_string(listing)?;
     let definitions = listing.lines().filter_map(|line| {
@@ -201,13 +224,14 @@ fn compile_never_inlined(rustc: impl Fn() -> Command, listing: &Path) -> Result<
     compile(second)
 }
 
-fn compile(mut rustc: Command) -> Result<()> {
-    let output = rustc
+/// An error is what the tool said.
+pub(super) fn compile(mut tool: Command) -> Result<()> {
+    let output = tool
         .output()
-        .with_context(|| format!("could not start {}", rustc.get_program().display()))?;
+        .with_context(|| format!("could not start {}", tool.get_program().display()))?;
     ensure!(
         output.status.success(),
-        "could not build ccprof's runtime, which needs Rust 1.95 or later and the target's standard library:\n{}",
+        "{}",
         String::from_utf8_lossy(&output.stderr).trim_end()
     );
     Ok(())

@@ -3,7 +3,7 @@
 use std::iter::Sum;
 use std::ops::AddAssign;
 
-use super::Costs;
+use super::{Costs, Held};
 
 impl Costs {
     pub(super) const COUNTERS: usize = 10;
@@ -36,6 +36,7 @@ impl Costs {
             wall_ticks: counters[7],
             blocked_ns: counters[8],
             suspended_ns: counters[9],
+            held: Held::default(),
         }
     }
 
@@ -50,7 +51,11 @@ impl AddAssign for Costs {
         for (sum, added) in sums.iter_mut().zip(other.to_array()) {
             *sum = sum.saturating_add(added);
         }
-        *self = Costs::from_array(sums);
+        self.held += other.held;
+        *self = Costs {
+            held: self.held,
+            ..Costs::from_array(sums)
+        };
     }
 }
 

@@ -7,6 +7,7 @@ mod costs;
 mod file;
 #[cfg(test)]
 pub mod fixtures;
+mod heap;
 mod lookup;
 mod model;
 mod payload;
@@ -16,5 +17,6 @@ mod validate;
 
 pub use convert::Quoting;
 pub use file::starts_a_file;
+pub use heap::*;
 pub use model::*;
 pub use printable::printable;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Heap, Held, Reads};
+
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
@@ -49,6 +51,8 @@ pub struct Profile {
     pub locations: Vec<Location>,
     /// At most one for each frame and thread. Empty without `--latency`.
     pub latencies: Vec<Latency>,
+    /// Empty without `--heap` or `--ldv`.
+    pub heap: Heap,
 }
 
 /// What was run, and what is known to be missing.
@@ -64,6 +68,9 @@ pub struct Run {
     pub allocations_seen: bool,
     /// Whether wall-clock time was sampled.
     pub wall: bool,
+    /// `None` unless live blocks were followed.
+    #[serde(default)]
+    pub heap: Option<Reads>,
     /// The threads' CPU clocks, summed. Known even if no tick fell.
     pub cpu_ns: u64,
     /// Whole sentences on what is missing or approximate. Every report shows them.
@@ -139,6 +146,9 @@ pub struct Costs {
     /// For an async centre, the time between its polls, summed over its futures. It covers the
     /// centres that it awaits, so it is never inherited.
     pub suspended_ns: u64,
+    /// From [`Profile::heap`], in a call tree. It is zero in a [`Record`].
+    #[serde(skip)]
+    pub held: Held,
 }
 
 /// Recursion: `count` entries were made from `from` to `to`, which is `from` or one of its ancestors.

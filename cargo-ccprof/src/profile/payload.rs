@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::Heap;
 use super::model::*;
 
 #[derive(Serialize, Deserialize)]
@@ -18,6 +19,8 @@ struct Payload<'a> {
     threads: Cow<'a, [String]>,
     locations: Cow<'a, [Location]>,
     latencies: Cow<'a, [Latency]>,
+    #[serde(default, skip_serializing_if = "Heap::is_empty")]
+    heap: Cow<'a, Heap>,
     stacks: Vec<(Option<StackId>, FrameId)>,
     records: Vec<(StackId, ThreadId, CostsRow)>,
     back_edges: Vec<(StackId, StackId, ThreadId, u64)>,
@@ -33,6 +36,7 @@ pub(super) fn encode(profile: &Profile) -> Vec<u8> {
         threads: Cow::Borrowed(&profile.threads),
         locations: Cow::Borrowed(&profile.locations),
         latencies: Cow::Borrowed(&profile.latencies),
+        heap: Cow::Borrowed(&profile.heap),
         stacks: rows(&profile.stacks, |s| (s.parent, s.frame)),
         records: rows(&profile.records, |r| {
             (r.stack, r.thread, r.costs.to_array())
@@ -53,6 +57,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Profile> {
         threads: payload.threads.into_owned(),
         locations: payload.locations.into_owned(),
         latencies: payload.latencies.into_owned(),
+        heap: payload.heap.into_owned(),
         stacks: rows(&payload.stacks, |(parent, frame)| Stack { parent, frame }),
         records: rows(&payload.records, |(stack, thread, costs)| Record {
             stack,

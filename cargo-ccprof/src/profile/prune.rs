@@ -4,9 +4,11 @@ use super::{Profile, StackId};
 
 impl Profile {
     pub fn without_unused(mut self) -> Profile {
+        let in_heap = Vec::from_iter(self.heap.stack_ids_mut().map(|stack| *stack));
         let charged = self.records.iter().map(|record| record.stack);
         let needed = charged
             .chain(self.back_edges.iter().map(|edge| edge.from))
+            .chain(in_heap)
             .chain([StackId::ROOT]);
         let mut used_stacks = marked(self.stacks.len(), needed.map(|stack| stack.0));
         for stack in self.stack_ids().rev() {
@@ -61,6 +63,9 @@ impl Profile {
             renumber(&mut edge.to.0, &stacks);
             renumber(&mut edge.thread.0, &threads);
         }
+        self.heap
+            .stack_ids_mut()
+            .for_each(|stack| renumber(&mut stack.0, &stacks));
         for latency in &mut self.latencies {
             renumber(&mut latency.frame.0, &frames);
             renumber(&mut latency.thread.0, &threads);

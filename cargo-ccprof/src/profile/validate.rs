@@ -13,7 +13,26 @@ impl Profile {
         self.validate_records()?;
         self.validate_back_edges()?;
         self.validate_samples()?;
+        self.validate_heap()?;
         self.validate_latencies()
+    }
+
+    fn validate_heap(&self) -> Result<()> {
+        let (heap, censuses) = (&self.heap, &self.heap.timeline.censuses);
+        for stack in heap.clone().stack_ids_mut() {
+            exists("stack", stack.0, &self.stacks)?;
+        }
+        for location in heap.last_uses.iter().filter_map(|last| last.location) {
+            exists("location", location.0, &self.locations)?;
+        }
+        ensure!(
+            censuses.is_sorted_by_key(|census| census.time_ns),
+            "the censuses are out of order"
+        );
+        distinct(
+            "heap records have one stack",
+            heap.stacks.iter().map(|held| held.stack),
+        )
     }
 
     fn validate_stacks(&self) -> Result<()> {

@@ -13,8 +13,9 @@ use super::auto_plan::AutoPlan;
 use super::config::{self, Config};
 use super::launch::{self, Launch, Surroundings};
 use super::{BuildSelection, CargoOptions, Goal, Modes};
+use crate::instrument::barrier::Barrier;
 use crate::instrument::support::{Recipe, Support};
-use crate::instrument::{Settings, fingerprint, self_test};
+use crate::instrument::{HeapMode, Settings, fingerprint, self_test};
 
 /// Cargo failed, and has said why.
 #[derive(Debug)]
@@ -53,41 +54,64 @@ impl<'a> Build<'a> {
             "cannot profile a program for {}: ccprof records on Linux, on x86-64 and AArch64",
             config.target
         );
+        ensure!(
+            is_x86_64 || !modes.ldv,
+            "--ldv works on x86-64 alone; --heap works for {}",
+            config.target
+        );
         let recipe = Recipe {
             rustc: &config.rustc,
             rustc_version: &config.rustc_version,
             target: &config.target,
             rustflags: &config.rustflags,
             host_linker: config.host_linker.as_deref(),
+            linker: config.linker.as_deref(),
             is_static: config.target_has("target_feature", "crt-static"),
             static_tls: is_x86_64 && !config.makes_shared_library,
             latency: modes.latency,
+            ldv: modes.ldv,
         };
         let host_rustflags = if config.has_explicit_target {
             Vec::new()
         } else {
             config.rustflags.clone()
         };
-        // `--latency` changes every crate, so it has a build of its own to come back to. Cargo
-        // cannot see the flags that the wrapper adds for the host, so those have one too.
-        let mut build_name = String::from(if modes.latency {
-            "build-latency"
-        } else {
-            "build"
-        });
+        // `--latency` and `--ldv` change every crate, so each has a build of its own to come back
+        // to. Cargo cannot see the flags that the wrapper adds for the host, so those have one too.
+        let mut build_name = String::from("build");
+        for (is_on, suffix) in [(modes.latency, "-latency"), (modes.ldv, "-ldv")] {
+            build_name.extend(is_on.then_some(suffix));
+        }
         if !host_rustflags.is_empty() {
             build_name += &format!("-{}", fingerprint(&host_rustflags));
         }
         let plan = AutoPlan::new(&request, &config)?;
+        let runtime_dir = config.own_dir.join("runtime");
+        let support = Support::build(&recipe, &runtime_dir)?;
+        let heap = match (modes.ldv, modes.heap) {
+            (true, _) => HeapMode::Ldv(Barrier::prepare(
+                &recipe,
+                &support,
+                &runtime_dir,
+                request.options.quiet,
+            )?),
+            (false, true) => HeapMode::Heap,
+            (false, false) => HeapMode::Off,
+        };
         let settings = Settings {
             host_rustflags,
             build_dir: config.own_dir.join(build_name),
-            support: Support::build(&recipe, &config.own_dir.join("runtime"))?,
+            support,
+            heap,
             target_cfgs: config.cfgs.iter().map(ToString::to_string).collect(),
             tool: env::current_exe()?,
             wall: modes.wall,
             inner_wrapper: config.wrapper.clone(),
         };
+        settings
+            .barrier()
+            .and_then(Barrier::warning)
+            .inspect(|warning| crate::print_warning(warning));
         Ok(Self {
             request,
             config,

@@ -29,6 +29,7 @@ pub struct Config {
     pub cfgs: Vec<Cfg>,
     pub rustflags: Vec<String>,
     pub host_linker: Option<PathBuf>,
+    pub linker: Option<PathBuf>,
     pub wrapper: Option<PathBuf>,
     /// Empty if there is none.
     pub runner: Vec<OsString>,
@@ -151,6 +152,7 @@ impl Config {
             }),
             runner_argument: overrides.get(&["target", target, "runner"]).cloned(),
             host_linker: files.linker(host)?,
+            linker: files.linker(target)?,
             target: target.to_owned(),
             has_explicit_target: !targets.is_empty(),
             wrapper: wrapper.filter(|path| !path.as_os_str().is_empty()),

@@ -23,6 +23,12 @@ pub struct Modes {
     /// Leave these functions without a centre; of two patterns that match, the longer decides
     #[arg(long, value_name = "PATTERN")]
     pub(super) auto_exclude: Vec<String>,
+    /// Also follow live bytes by stack: over time, at the peak and at exit
+    #[arg(long)]
+    pub heap: bool,
+    /// As --heap, and find the memory that waits for its first use (lag), stays after its last (drag) or has none (void)
+    #[arg(long)]
+    pub ldv: bool,
     /// Also sample wall-clock time, waiting included
     #[arg(long)]
     pub wall: bool,

@@ -139,10 +139,10 @@ impl Figure {
     fn show(self, costs: &Costs, total: &Costs, is_lower_bound: bool) -> String {
         let ticks = |metric: Metric, costs| metric.ticks(costs).unwrap_or(0);
         let figure = match self {
-            Figure::Amount(m @ (Metric::Bytes | Metric::Cpu | Metric::Wall)) => {
-                units::amount(m, m.of(costs))
+            Figure::Amount(m @ (Metric::Entries | Metric::Allocs | Metric::Words)) => {
+                units::count(m.of(costs))
             }
-            Figure::Amount(m) => units::count(m.of(costs)),
+            Figure::Amount(m) => units::amount(m, m.of(costs)),
             Figure::ExactBytes => units::count(costs.bytes),
             Figure::Share(m) => units::share(m.of(costs), m.of(total)),
             Figure::Margin(_) if costs == total => return String::new(),

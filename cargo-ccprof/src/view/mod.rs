@@ -2,6 +2,7 @@
 //!
 //! The user's text reaches the output only through `printable` or `text::escape`.
 
+mod chart;
 mod cost_table;
 mod document;
 mod flamegraph;
@@ -14,6 +15,7 @@ mod units;
 
 use anyhow::Result;
 
+use self::chart::Chart;
 use self::flamegraph::Setting;
 use crate::analysis::{self, CallTree, Centre, Cutoff, Metric, Recursion};
 use crate::profile::Profile;
@@ -34,6 +36,12 @@ pub fn file_names() -> impl Iterator<Item = String> {
         .map(str::to_owned)
         .into_iter()
         .chain(Metric::ALL.map(graph_file))
+        .chain(Chart::ALL.map(|chart| chart.file().to_owned()))
+}
+
+/// Whether one of [`files`] is a chart over time, and not a flamegraph.
+pub fn is_chart(name: &str) -> bool {
+    Chart::ALL.iter().any(|chart| chart.file() == name)
 }
 
 /// Near the start of every graph and page.
@@ -60,6 +68,13 @@ pub fn files(profile: &Profile) -> Result<Vec<(String, Vec<u8>)>> {
     for metric in subject.metrics_with_data() {
         let graph = flamegraph::render(&subject, metric, Setting::Alone)?;
         files.push((graph_file(metric), graph.svg.into_bytes()));
+    }
+    for chart in Chart::ALL {
+        files.extend(
+            chart
+                .render(&subject.tree)
+                .map(|svg| (chart.file().to_owned(), svg.into_bytes())),
+        );
     }
     Ok(files)
 }

@@ -2,6 +2,7 @@
 
 use super::{Subject, units};
 use crate::analysis::{self, CallTree, ENOUGH_TICKS, Metric};
+use crate::profile::Reads;
 
 pub const WHAT_BYTES_MEAN: &str =
     "Bytes are totals allocated, not live memory; C malloc and mmap are not seen.";
@@ -17,8 +18,13 @@ pub fn all(subject: &Subject) -> Vec<String> {
     if tree.profile.run.wall {
         notes.extend(doubt(tree, Metric::Wall));
     }
-    notes.extend(own_share(subject));
-    notes.extend(distortion(subject));
+    notes.extend(doubt(tree, Metric::Drag));
+    if Metric::Use.is_measured(&tree.profile.run) {
+        notes.push("`--ldv` slows every read, so times are not those of a plain build.".into());
+    } else {
+        notes.extend(own_share(subject));
+        notes.extend(distortion(subject));
+    }
     notes
 }
 
@@ -43,7 +49,7 @@ pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
             "No cost centre was entered. Use `--auto`, or put #[cost_centre] on functions that the program calls."
                 .into()
         }
-        Metric::Allocs | Metric::Bytes | Metric::Words if !run.allocations_seen => {
+        _ if !run.allocations_seen && !matches!(metric, Metric::Cpu | Metric::Wall) => {
             "Allocations are unknown, because the program's global allocator was out of ccprof's \
              reach. Choose it with a plain #[global_allocator], in a crate that could be instrumented; \
              a library that is both a cdylib and an rlib must choose one."
@@ -61,6 +67,18 @@ pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
         Metric::Cpu => format!(
             "No CPU tick fell, so time by centre is unknown: the program ran too briefly. {LENGTHEN}"
         ),
+        Metric::Peak | Metric::Live if run.heap.is_none() => {
+            "Live blocks were not followed. Run again with `--heap`; `--thread` cannot be used with it.".into()
+        }
+        Metric::Peak => "Nothing was allocated through Rust's global allocator.".into(),
+        Metric::Live => "Every block had been freed at exit.".into(),
+        Metric::Void if run.heap == Some(Reads::Declared) => {
+            "Void is unknown, because only the reads that `used` declares were seen.".into()
+        }
+        Metric::Lag | Metric::Use | Metric::Drag | Metric::Void => match metric.is_measured(run) {
+            true => format!("No census found a block in the state {}.", metric.name()),
+            false => "The uses of blocks were not followed. Run again with `--ldv`; `--thread` cannot be used with it.".into(),
+        },
         Metric::Wall if !run.wall => "Wall time was not sampled. Run again with `--wall`.".into(),
         Metric::Wall => format!(
             "No wall-clock tick fell, so wall time is unknown: the program ran too briefly. {LENGTHEN}"
@@ -69,6 +87,15 @@ pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
 }
 
 fn doubt(tree: &CallTree, metric: Metric) -> Option<String> {
+    match (metric, tree.profile.run.heap) {
+        (Metric::Drag | Metric::Void, Some(Reads::OfRust)) => {
+            return Some("Drag and void are upper bounds: the program links code that is not Rust, whose reads are not seen. `ccprof_rt::used` declares one.".into());
+        }
+        (Metric::Drag | Metric::Void, Some(Reads::WithDrops)) => {
+            return Some("Drag and void are lower bounds: the program was stripped or linked again after `cargo ccprof build`, so its drops count as uses.".into());
+        }
+        _ => {}
+    }
     let ticks = metric.ticks(tree.total())?;
     no_data(tree, metric).or_else(|| {
         (ticks < ENOUGH_TICKS).then(|| {

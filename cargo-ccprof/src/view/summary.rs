@@ -5,15 +5,16 @@ use unicode_width::UnicodeWidthStr;
 use super::cost_table::Figure::{self, Amount, Margin, Share, Ticks};
 use super::cost_table::{CostRow, cost_table};
 use super::document::{Block, Table, spaced};
+use super::report::overview;
 use super::text::{self, LINE_WIDTH};
 use super::{Subject, notes, units};
-use crate::analysis::Metric::{Allocs, Bytes, Cpu, Entries, Wall};
+use crate::analysis::Metric::{Allocs, Bytes, Cpu, Entries, Peak, Use, Wall};
 use crate::analysis::{self, CallTree};
 use crate::profile::printable;
 
 const ROWS: usize = 10;
 
-const FIGURES: [Figure; 8] = [
+const FIGURES: [Figure; 9] = [
     Amount(Cpu),
     Share(Cpu),
     Margin(Cpu),
@@ -22,6 +23,7 @@ const FIGURES: [Figure; 8] = [
     Amount(Entries),
     Amount(Allocs),
     Amount(Bytes),
+    Amount(Peak),
 ];
 
 pub fn render(subject: &Subject) -> String {
@@ -31,6 +33,13 @@ pub fn render(subject: &Subject) -> String {
     if tree.has_data(Bytes) {
         notes.push(notes::WHAT_BYTES_MEAN.into());
     }
+    if Use.is_measured(&tree.profile.run) {
+        notes.push(
+            "`cargo ccprof report --ldv` ranks the waste, and `--heap` names the holders.".into(),
+        );
+    } else if Peak.is_measured(&tree.profile.run) {
+        notes.push("`cargo ccprof report --heap` names the holders.".into());
+    }
     if !tree.profile.latencies.is_empty() {
         notes.push("`cargo ccprof report --latency` gives the percentiles.".into());
     }
@@ -39,9 +48,13 @@ pub fn render(subject: &Subject) -> String {
     }
     blocks.push(Block::Notes(notes));
     format!(
-        "{}\n{}\n{}",
+        "{}\n{}{}\n{}",
         headline(tree),
         Block::Paragraph(totals(tree)),
+        overview::heap(tree).map_or_else(String::new, |heap| Block::Paragraph(format!(
+            "Heap: {heap}"
+        ))
+        .to_string()),
         spaced(&blocks)
     )
 }
@@ -91,9 +104,11 @@ fn top_centres(subject: &Subject) -> Option<Table> {
     // One more centre takes no more room than the row that would stand for it.
     let room = ROWS + usize::from(subject.centres.len() == ROWS + 1);
     let metrics = Vec::from_iter(
-        [Cpu, Bytes, Entries]
-            .into_iter()
-            .chain(tree.profile.run.wall.then_some(Wall)),
+        [Cpu, Bytes, Entries].into_iter().chain(
+            [Wall, Peak]
+                .into_iter()
+                .filter(|metric| metric.is_measured(&tree.profile.run)),
+        ),
     );
     let (shown, hidden) = analysis::leaders(tree, &subject.centres, &metrics, room);
     if shown.is_empty() {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::profile::{Run, printable};
+use crate::profile::{Profile, Run, StackId, printable};
 
 /// The columns that prose and the summary keep within.
 pub const LINE_WIDTH: usize = 100;
@@ -86,6 +86,19 @@ pub fn escape(text: &str) -> Cow<'_, str> {
         }
     }
     text
+}
+
+/// `app::parse ← app::load ← …`: a stack from its innermost frame, in at most `frames` of them.
+pub fn callers(profile: &Profile, stack: StackId, frames: usize) -> String {
+    let mut names = profile.path(stack);
+    names.reverse();
+    // Every stack ends in `MAIN`.
+    names.truncate((names.len() - 1).max(1));
+    if names.len() > frames {
+        names.truncate(frames);
+        names.push("…");
+    }
+    names.join(" ← ")
 }
 
 /// The program, without its folder, and its arguments.

@@ -34,6 +34,15 @@ pub fn bytes(bytes: u64) -> String {
     )
 }
 
+/// `512 B·ms`, `1.50 MiB·s`
+pub fn byte_time(byte_ms: u64) -> String {
+    match byte_ms {
+        0 => "0".into(),
+        1..1000 => format!("{byte_ms} B·ms"),
+        _ => bytes(byte_ms / 1000) + "·s",
+    }
+}
+
 /// `80 ns`, `12.0 ms`
 pub fn time(ns: u64) -> String {
     match ns {
@@ -60,7 +69,8 @@ pub fn amount(metric: Metric, value: u64) -> String {
     match metric {
         Metric::Entries => counted(value, "entry", "entries"),
         Metric::Allocs => counted(value, "allocation", "allocations"),
-        Metric::Bytes => bytes(value),
+        Metric::Bytes | Metric::Peak | Metric::Live => bytes(value),
+        Metric::Lag | Metric::Use | Metric::Drag | Metric::Void => byte_time(value),
         Metric::Words => counted(value, "word", "words"),
         Metric::Cpu | Metric::Wall => time(value),
     }
@@ -75,6 +85,12 @@ pub fn heading(metric: Metric) -> &'static str {
         Metric::Words => "Words allocated",
         Metric::Cpu => "CPU time",
         Metric::Wall => "Wall time",
+        Metric::Peak => "Heap at the peak",
+        Metric::Live => "Heap at exit",
+        Metric::Lag => "Lag",
+        Metric::Use => "Use",
+        Metric::Drag => "Drag",
+        Metric::Void => "Void",
     }
 }
 

@@ -7,7 +7,8 @@
 //! | `sys` | every call into the C library | |
 //! | `record` | writes centres, stacks and counters into the recording | `format`, `sys` |
 //! | `lifecycle` | start-up, thread-local state, threads, ticks, fork and exit | `record` |
-//! | `hooks` | what generated code calls | `lifecycle` |
+//! | `heap` | follows blocks, under `--heap` and `--ldv`; `lifecycle` starts it | `lifecycle` |
+//! | `hooks` | what generated code calls | `lifecycle`, `heap` |
 //!
 //! Nothing here calls the global allocator or panics, and linking the crate starts nothing: the
 //! rustc wrapper adds the call of [`start`].
@@ -19,6 +20,7 @@
 extern crate std;
 
 pub mod format;
+mod heap;
 mod hooks;
 mod lifecycle;
 mod record;
@@ -27,6 +29,10 @@ pub mod sources;
 mod sys;
 
 pub use format::Stack;
+#[cfg(ccprof_ldv)]
+pub use heap::barrier::sees as barrier_sees;
+pub use heap::census::mark;
+pub use heap::{Following, used};
 pub use hooks::*;
 pub use lifecycle::{Settings, stand_ins, start};
 pub use record::Centre;

@@ -6,8 +6,21 @@ macro_rules! sources {
 
 /// Each file's path below `src`, and its text.
 pub const FILES: &[(&str, &str)] = sources![
+    "format/heap.rs",
     "format/mod.rs",
     "format/records.rs",
+    "heap/barrier.rs",
+    "heap/blocks.rs",
+    "heap/census.rs",
+    "heap/lives/eras.rs",
+    "heap/lives/mod.rs",
+    "heap/lives/tally.rs",
+    "heap/mod.rs",
+    "heap/no_lives.rs",
+    "heap/shadow.rs",
+    "heap/share.rs",
+    "heap/sites.rs",
+    "heap/trailer.rs",
     "hooks/allocator.rs",
     "hooks/arguments.rs",
     "hooks/enter.rs",

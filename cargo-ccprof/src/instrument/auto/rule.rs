@@ -112,7 +112,9 @@ impl<'f> CallGraph<'f> {
     /// The callees whose names mean one function.
     fn surely_called_by(&self, caller: usize) -> impl Iterator<Item = usize> {
         let calls = self.calls[caller].iter();
-        calls.filter_map(|(_, meant)| (meant.len() == 1).then(|| meant[0]))
+        calls
+            .filter(|(_, meant)| meant.len() == 1)
+            .map(|(_, meant)| meant[0])
     }
 
     /// Each function's, with its callees'. A call counts as the least that it may mean.

@@ -5,7 +5,13 @@
 
 use std::alloc::System;
 
+#[cfg(not(heap))]
 #[global_allocator]
 static ALLOCATOR: __ccprof::CountedSystem<System> = __ccprof::CountedSystem(System);
+
+#[cfg(heap)]
+#[global_allocator]
+// SAFETY: it is the usual global allocator.
+static ALLOCATOR: __ccprof::Counted<System> = unsafe { __ccprof::Counted::new(&System) };
 
 __ccprof::note_counted_allocator!();

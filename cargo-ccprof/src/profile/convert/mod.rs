@@ -6,9 +6,10 @@
 mod binary;
 mod category;
 mod cpu;
+mod heap;
+mod heap_sum;
 mod malloc;
 mod process;
-
 mod sum;
 mod symbols;
 

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, bail, ensure};
 use ccprof_recorder::format::{self as raw, Counter, Flag, frame_kind};
 
+use super::heap::ProcessHeap;
 use super::symbols::Module;
 use crate::profile::{Costs, FrameId, FrameKind, Latency, Source, ThreadId};
 use crate::recording::Recording;
@@ -36,6 +37,7 @@ pub struct Process {
     pub back_edges: Vec<(u32, u32, u32, u64)>,
     pub samples: Vec<Sample>,
     pub latencies: Vec<Latency>,
+    pub heap: Option<ProcessHeap>,
 }
 
 pub struct Frame {
@@ -82,6 +84,9 @@ impl Process {
         process.read_counts(recording)?;
         process.read_time(recording)?;
         process.read_latencies(recording)?;
+        // Without the allocator, its zeros would be no result.
+        process.heap = ProcessHeap::read(recording, process.stacks.len())?
+            .filter(|_| process.allocations_seen);
         Ok(process)
     }
 
@@ -342,7 +347,7 @@ impl Process {
     }
 
     pub fn into_flat_ticks(mut self) -> Self {
-        (self.back_edges, self.latencies) = Default::default();
+        (self.back_edges, self.latencies, self.heap) = Default::default();
         self.costs = std::mem::take(&mut self.flat_wall);
         self.threads
             .iter_mut()
@@ -377,6 +382,7 @@ fn losses(header: &raw::Header) -> Vec<String> {
             header.has(Flag::TicksWithheld) && !header.has(Flag::NoTimer),
             "A thread's CPU ticks did not arrive, so its time is charged to MAIN: the program blocks SIGURG or handles it itself.".to_owned(),
         ),
+        (header.has(Flag::NoHeap), "The heap was not followed, or not over time: the recorder could not get the memory or the thread for that.".to_owned()),
         (lost > 0, format!("{lost} entries and allocations are missing: the recorder had no room for them, or a signal handler made them while it was busy.")),
     ];
     notes

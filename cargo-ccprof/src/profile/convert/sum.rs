@@ -6,9 +6,12 @@ use std::hash::Hash;
 use anyhow::{Context, Result};
 
 use super::cpu::{self, ThreadClock};
+use super::heap::ProcessHeap;
+use super::heap_sum::HeapSum;
 use super::process::{self, Process};
 use super::symbols::Symbols;
 use super::{Quoting, category};
+use crate::instrument::barrier::sites::is_own;
 use crate::profile::*;
 
 /// Gives each distinct key the next index of a table.
@@ -42,6 +45,7 @@ pub struct Sum {
     back_edges: BTreeMap<(StackId, StackId, ThreadId), u64>,
     samples: BTreeMap<(StackId, ThreadId, Category, Option<LocationId>), u64>,
     latencies: BTreeMap<(FrameId, ThreadId), Durations>,
+    heap: HeapSum,
 }
 
 #[derive(Default)]
@@ -91,6 +95,7 @@ impl Sum {
             back_edges: BTreeMap::new(),
             samples: BTreeMap::new(),
             latencies: BTreeMap::new(),
+            heap: HeapSum::default(),
         };
         let main = sum.frame(
             &process::Frame {
@@ -104,7 +109,7 @@ impl Sum {
         sum
     }
 
-    pub fn add(&mut self, process: Process) {
+    pub fn add(&mut self, mut process: Process) {
         let is_idle_fork = process.is_idle_fork();
         let frames: Vec<FrameId> = process
             .frames
@@ -170,6 +175,10 @@ impl Sum {
                 .for_each(|&(ns, count)| add(sum.buckets.entry(ns).or_default(), count));
         }
 
+        if let Some(heap) = process.heap.take().filter(|_| !is_idle_fork) {
+            self.add_heap(heap, &process, &stacks);
+        }
+
         let run = &mut self.profile.run;
         run.processes += u32::from(!is_idle_fork);
         run.allocations_seen &= process.allocations_seen;
@@ -179,6 +188,26 @@ impl Sum {
         }
         self.notes.extend(process.notes);
         self.uninstrumented.extend(process.uninstrumented);
+    }
+
+    /// `stacks` are the profile's ids of the process's.
+    fn add_heap(&mut self, mut read: ProcessHeap, process: &Process, stacks: &[StackId]) {
+        read.heap
+            .stack_ids_mut()
+            .for_each(|stack| *stack = stacks[stack.index()]);
+        for (last, &address) in read.heap.last_uses.iter_mut().zip(&read.addresses) {
+            last.location = self.symbols.locate(&process.modules, address).map(|place| {
+                // The fix goes in the program's own code, not in what was inlined there.
+                let mut lines = place.location.inlined;
+                let own = lines
+                    .iter()
+                    .position(|line| line.file.as_deref().is_some_and(is_own));
+                lines.drain(..own.unwrap_or(0));
+                self.location(Location { inlined: lines }, &process.workspace)
+            });
+        }
+        self.notes.extend(read.note);
+        self.heap.add(read.reads, read.heap);
     }
 
     fn frame(&mut self, frame: &process::Frame, workspace: &str) -> FrameId {
@@ -303,6 +332,7 @@ impl Sum {
             buckets: sum.buckets.into_iter().collect(),
         };
         profile.latencies = self.latencies.into_iter().map(latency).collect();
+        self.heap.finish(&mut profile);
         let profile = profile.without_unused();
         profile.validate().context("the recordings are damaged")?;
         Ok(profile)

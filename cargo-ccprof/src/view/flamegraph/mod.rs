@@ -58,8 +58,8 @@ fn title(tree: &CallTree, metric: Metric) -> String {
     let total = metric.of(tree.total());
     let amount = match (metric, metric.ticks(tree.total())) {
         (_, Some(ticks)) => format!("{} in {}", units::time(total), units::ticks(ticks)),
-        (Metric::Bytes, _) => units::bytes(total),
-        _ => units::count(total),
+        (Metric::Entries | Metric::Allocs | Metric::Words, _) => units::count(total),
+        _ => units::amount(metric, total),
     };
     format!("{}: {amount}", units::heading(metric))
 }

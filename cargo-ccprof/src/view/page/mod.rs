@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use anyhow::Result;
 
+use super::chart::Chart;
 use super::document::{Block, Section, Table};
 use super::flamegraph::{self, Setting};
 use super::report::{centres, overview};
@@ -25,6 +26,12 @@ pub fn render(subject: &Subject) -> Result<String> {
     // Without any, the notes have said why.
     if subject.metrics_with_data().next().is_some() {
         write_flamegraphs(&mut html, subject)?;
+    }
+    for svg in Chart::ALL
+        .iter()
+        .filter_map(|chart| chart.render(&subject.tree))
+    {
+        writeln!(html, "<section class=\"chart\">\n{svg}</section>")?;
     }
     write_section(
         &mut html,

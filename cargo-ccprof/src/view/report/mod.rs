@@ -1,8 +1,10 @@
 //! The text report, a file for each section.
 
 pub(super) mod centres;
+pub(super) mod heap;
 mod hot_spots;
 mod latency;
+pub(super) mod ldv;
 pub(super) mod overview;
 mod threads;
 pub(super) mod ticks;
@@ -19,6 +21,8 @@ use crate::analysis::{Cutoff, Metric};
 pub struct Contents {
     pub flat: bool,
     pub tree: bool,
+    pub heap: bool,
+    pub ldv: bool,
     pub latency: bool,
     pub threads: bool,
     /// Without one, each table shows a number of rows that suits it.
@@ -27,7 +31,12 @@ pub struct Contents {
 
 pub(super) fn render(subject: &Subject, contents: Contents) -> String {
     let profile = subject.tree.profile;
-    let everything = !(contents.flat || contents.tree || contents.latency || contents.threads);
+    let everything = !(contents.flat
+        || contents.tree
+        || contents.heap
+        || contents.ldv
+        || contents.latency
+        || contents.threads);
     let cutoff = |rows| {
         contents
             .cutoff_percent
@@ -51,6 +60,12 @@ pub(super) fn render(subject: &Subject, contents: Contents) -> String {
     if flat {
         sections.extend(ticks::section(subject, cutoff(50)));
         sections.extend(hot_spots::section(subject, cutoff(10)));
+    }
+    if contents.heap || everything && profile.run.heap.is_some() {
+        sections.extend(heap::sections(subject, cutoff(20)));
+    }
+    if contents.ldv || everything && Metric::Use.is_measured(&profile.run) {
+        sections.push(ldv::section(subject, cutoff(20)));
     }
     if contents.latency || everything && !profile.latencies.is_empty() {
         sections.push(latency::section(profile, cutoff(50)));

@@ -1,6 +1,6 @@
 //! What was run, its totals, and the notes. Every report starts with this.
 
-use crate::analysis::Metric;
+use crate::analysis::{CallTree, Metric};
 use crate::view::document::{Block, Section};
 use crate::view::{Subject, notes, text, units};
 
@@ -43,6 +43,7 @@ pub fn section(subject: &Subject) -> Section {
         false => "unknown: the global allocator was out of reach".into(),
     };
     facts.push(("Allocated", allocated));
+    facts.extend(heap(tree).map(|heap| ("Heap", heap)));
 
     Section {
         title: "Overview",
@@ -52,6 +53,20 @@ pub fn section(subject: &Subject) -> Section {
             Block::Notes(notes::all(subject)),
         ],
     }
+}
+
+/// `None` if it was not followed.
+pub fn heap(tree: &CallTree) -> Option<String> {
+    tree.profile.run.heap?;
+    let mut text = format!(
+        "peak {}, {} at exit",
+        super::heap::peak(tree.profile),
+        units::bytes(tree.total().held.live)
+    );
+    if Metric::Use.is_measured(&tree.profile.run) {
+        text += &format!("; {}", super::ldv::shares(tree));
+    }
+    Some(text)
 }
 
 fn cpu_time(subject: &Subject) -> String {

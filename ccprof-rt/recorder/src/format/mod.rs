@@ -5,10 +5,12 @@
 //! file. Counts are never moved: a table that outgrows its record goes on in a new one, and the
 //! reader adds them up. Integers are in the byte order of the machine.
 
+mod heap;
 mod records;
 
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+pub use heap::*;
 pub use records::*;
 
 /// The first bytes of a recording.
@@ -78,6 +80,10 @@ pub enum Flag {
     Forked = 1 << 7,
     /// A thread ended with ticks whose signal had not arrived.
     TicksWithheld = 1 << 8,
+    /// Live blocks are followed.
+    Heap = 1 << 9,
+    /// They should have been, but the memory or the thread for that was not to be had.
+    NoHeap = 1 << 10,
 }
 
 /// The start of a recording.

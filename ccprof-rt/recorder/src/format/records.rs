@@ -2,6 +2,7 @@
 
 use core::sync::atomic::{AtomicPtr, AtomicU32};
 
+use super::heap::*;
 use super::{Counter, Plain};
 
 /// The start of every record.
@@ -157,6 +158,7 @@ pub struct Thread {
 }
 
 /// What one [`Thread`] has charged to one [`Stack`]. The hot path stays within the first cache line.
+/// Under `--heap` the tail starts with the address of its [`Holding`].
 #[repr(C, align(64))]
 pub struct Node {
     pub(crate) tag: Tag,
@@ -326,7 +328,7 @@ macro_rules! records {
     )*};
 }
 
-plain! { u8: 1, Tag: 8, Edge: 32, Sample: 32, }
+plain! { u8: 1, Tag: 8, Edge: 32, Sample: 32, Band: 16, SiteFooter: 32, }
 
 records! {
     1 => Command: 16 + [u8],
@@ -335,7 +337,7 @@ records! {
     4 => Source: 32 + [u8],
     5 => Stack: 64 + [u8],
     6 => Thread: 40 + [u8],
-    7 => Node: 128 + [u8],
+    7 => Node: 128 + [Counter],
     8 => Edges: 32 + [Edge],
     9 => Samples: 32 + [Sample],
     10 => Wall: 64 + [u8],
@@ -343,6 +345,12 @@ records! {
     12 => Note: 16 + [u8],
     13 => Workspace: 16 + [u8],
     14 => Gaps: 16 + [u8],
+    15 => Heap: 128 + [u8],
+    16 => Holding: 448 + [u8],
+    17 => Census: 40 + [Band],
+    18 => Mark: 24 + [u8],
+    19 => Changes: 8 + [Counter],
+    20 => LastUse: 48 + [u8],
 }
 
 #[cfg(test)]

@@ -1,8 +1,11 @@
 //! Counts the allocations that the program's own allocator serves.
 
 use core::alloc::{GlobalAlloc, Layout};
+use core::ptr::null_mut;
 
 use crate::format::{Flag, Node};
+use crate::heap;
+use crate::heap::blocks::{self, Lifted};
 use crate::lifecycle::local::{current, set_in_allocator};
 use crate::lifecycle::{attach, count_lost, header};
 use crate::record::DETACHED;
@@ -32,39 +35,83 @@ impl<A> Counted<A> {
 // SAFETY: every thread shares a global allocator in any case.
 unsafe impl<A> Sync for Counted<A> {}
 
-// SAFETY: each call goes to the inner allocator unchanged, and so does its result.
+impl<A: GlobalAlloc> Counted<A> {
+    /// `allocate` is `alloc` or `alloc_zeroed`, and is given a layout at least as strict.
+    #[inline(always)]
+    fn new_block(&self, layout: Layout, allocate: impl Fn(&A, Layout) -> *mut u8) -> *mut u8 {
+        if !heap::has_trailers() {
+            return charge(self.forward(|inner| allocate(inner, layout)), layout.size());
+        }
+        let Some(padded) = blocks::padded(layout) else {
+            return null_mut();
+        };
+        let block = charge(self.forward(|inner| allocate(inner, padded)), layout.size());
+        if !block.is_null() {
+            // SAFETY: it has just been made so.
+            unsafe { blocks::born(block, layout.size()) };
+        }
+        block
+    }
+}
+
+/// A block that has a trailer, with the layout that the inner allocator knows it by.
+///
+/// # Safety
+/// As for `dealloc`.
+#[inline(always)]
+unsafe fn lift(block: *mut u8, layout: Layout) -> Option<(Lifted, Layout)> {
+    let padded = heap::has_trailers().then(|| blocks::padded(layout))??;
+    // SAFETY: the caller's promise.
+    Some((unsafe { blocks::lift(block, layout.size()) }?, padded))
+}
+
+// SAFETY: each call goes to the inner allocator, and its result comes back unchanged. A block is
+// padded for all of its life or for none of it, so the inner allocator gets the layout that it gave.
 unsafe impl<A: GlobalAlloc> GlobalAlloc for Counted<A> {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promise.
-        charge(
-            self.forward(|inner| unsafe { inner.alloc(layout) }),
-            layout.size(),
-        )
+        self.new_block(layout, |inner, layout| unsafe { inner.alloc(layout) })
     }
 
     #[inline(always)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promise.
-        charge(
-            self.forward(|inner| unsafe { inner.alloc_zeroed(layout) }),
-            layout.size(),
-        )
+        self.new_block(layout, |inner, layout| unsafe {
+            inner.alloc_zeroed(layout)
+        })
     }
 
     #[inline(always)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        // SAFETY: the caller's promise.
-        charge(
-            self.forward(|inner| unsafe { inner.realloc(block, layout, new_size) }),
-            new_size,
-        )
+        // SAFETY: the caller's promise, which covers the new size with the old alignment.
+        unsafe {
+            let Some((lifted, padded)) = lift(block, layout) else {
+                return charge(
+                    self.forward(|inner| inner.realloc(block, layout, new_size)),
+                    new_size,
+                );
+            };
+            lifted.prepare_to_move();
+            let new = blocks::padded(Layout::from_size_align_unchecked(new_size, layout.align()));
+            let moved = new.map_or(null_mut(), |new| {
+                self.forward(|inner| inner.realloc(block, padded, new.size()))
+            });
+            lifted.settle(moved, new_size);
+            charge(moved, new_size)
+        }
     }
 
     #[inline(always)]
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+    unsafe fn dealloc(&self, block: *mut u8, mut layout: Layout) {
         // SAFETY: the caller's promise.
-        self.forward(|inner| unsafe { inner.dealloc(block, layout) });
+        unsafe {
+            if let Some((lifted, padded)) = lift(block, layout) {
+                lifted.free();
+                layout = padded;
+            }
+            self.forward(|inner| inner.dealloc(block, layout));
+        }
     }
 }
 
@@ -72,7 +119,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counted<A> {
 ///
 /// Marking the thread as inside the allocator, and waiting to see the call succeed, cost more than
 /// counting does, because the call is then no longer a jump. The tool knows glibc's allocator by
-/// its addresses, and a small request fails only when memory has run out altogether.
+/// its addresses, and a small request fails only when memory has run out altogether. It is not for `--heap`.
 pub struct CountedSystem<A>(pub A);
 
 /// A larger block may mean a system call, whose code is outside the allocator's addresses.

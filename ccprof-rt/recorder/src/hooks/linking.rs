@@ -3,10 +3,10 @@
 /// Makes [`start`](crate::start) run before `main`, and before the program's own constructors.
 #[macro_export]
 macro_rules! start_before_main {
-    ($($setting:tt)*) => {
+    ($heap:ident, $($setting:tt)*) => {
         const _: () = {
             extern "C" fn start() {
-                $crate::start(&$crate::Settings { $($setting)* });
+                $crate::start(&$crate::Settings { heap: $crate::Following::$heap, $($setting)* });
             }
 
             #[used]

@@ -42,6 +42,7 @@ pub(super) extern "C" fn in_child() {
     });
     // Timers are not inherited, and the child's clocks start at zero.
     local.timer.set(None);
+    local.share.set(None);
     let Some(header) = header() else { return };
     thread::begin(header, true);
     if let Some((ledger, start)) = own {
@@ -50,4 +51,5 @@ pub(super) extern "C" fn in_child() {
     if header.has(Flag::Wall) && in_file == Some(true) {
         wall::start(header);
     }
+    crate::heap::restart(header, in_file == Some(true));
 }

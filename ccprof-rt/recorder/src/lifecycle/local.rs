@@ -20,9 +20,9 @@ pub struct Local {
     pub ledger: Cell<Option<&'static Ledger>>,
     /// Under `--wall`, the time of the latest sample: a clock that costs one load and is right on average.
     pub(super) wall_clock: Cell<Option<&'static Counter>>,
-    pub(super) in_allocator: AtomicBool,
+    pub in_allocator: AtomicBool,
     /// Set while the thread wants or holds the lock.
-    pub(super) busy: AtomicBool,
+    pub busy: AtomicBool,
     /// Set while the thread holds the lock for a fork.
     pub(super) forking: Cell<bool>,
     /// Set once the thread's exit hook has run.
@@ -38,6 +38,10 @@ pub struct Local {
     pub(super) before: Cell<(u64, u64)>,
     /// Set in a hooked pool's threads, which may take up anyone's job while they wait.
     pub is_in_pool: Cell<bool>,
+    /// Under `--heap`, that of the ledger, once the thread has needed it.
+    pub share: Cell<Option<&'static crate::heap::Share>>,
+    /// Under `--ldv`, set while the thread is working on blocks.
+    pub follows_blocks: Cell<bool>,
     /// See [`Arguments`](crate::Arguments).
     pub arguments: UnsafeCell<MaybeUninit<[u64; 16]>>,
 }

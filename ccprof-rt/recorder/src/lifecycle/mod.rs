@@ -16,6 +16,7 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicPtr, compiler_fence};
 
 use crate::format::{DEFAULT_MAX_STACKS, DIR_VARIABLE, Flag, Header, MAX_STACKS_VARIABLE};
+use crate::heap::{self, Following};
 use crate::record::{Link, Log, Tables};
 use crate::sys::clock::{self, Clock};
 use crate::sys::lock::{Held, Lock};
@@ -27,6 +28,8 @@ pub use thread::attach;
 pub struct Settings {
     /// Whether to sample wall-clock time.
     pub wall: bool,
+    /// What to follow in the heap.
+    pub heap: Following,
     /// Whether threads start under their own names, and not under the stacks that started them.
     pub thread_roots: bool,
     /// Sentences for the report, on what the build could not instrument.
@@ -114,6 +117,7 @@ pub fn start(settings: &Settings) {
                 .describe_program(settings.workspace, settings.notes, settings.gaps)
         });
         note_code();
+        heap::start(header, settings.heap);
         if cfg!(ccprof_latency) {
             with_process(|process| process.calibrate_latency());
         }
@@ -176,6 +180,7 @@ pub fn note_code() {
 }
 
 extern "C" fn at_exit() {
+    heap::census::at_exit();
     note_code();
     with_process(|process| {
         for ledger in process.tables.ledgers() {

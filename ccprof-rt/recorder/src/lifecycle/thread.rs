@@ -122,6 +122,7 @@ pub(super) extern "C" fn end(_: *mut c_void) {
             ledger.vacate();
         }
         local.ledger.set(None);
+        local.share.set(None);
         local.leased.set(None);
         set_current(&DETACHED);
         local.id.set(ThreadId::NONE);

@@ -9,7 +9,10 @@ use super::edges::NO_EDGES;
 use super::index::Index;
 use super::log::tail;
 use super::{Link, Tables, address};
-use crate::format::{Counter, Edges, Histogram, Node, Samples, Stack, Tag, Thread, Wall};
+use crate::format::{
+    Census, Changes, Counter, Edges, Flag, Heap, Histogram, Holding, LastUse, Mark, Node, Record,
+    Samples, Stack, Tag, Thread, Wall,
+};
 use crate::sys::memory;
 use crate::sys::thread::ThreadId;
 
@@ -22,7 +25,7 @@ pub static DETACHED: Node = Node {
     tag: Tag {
         kind: Tag::PADDING,
         version: 0,
-        len: 0,
+        len: size_of::<Node>() as u32,
     },
     edge_mask: Counter::new(0),
     edges: AtomicPtr::new((&raw const NO_EDGES).cast_mut()),
@@ -172,27 +175,22 @@ impl Tables {
             (thread.text_len, thread.id) = (len, id)
         })?;
         self.ledgers.count += 1;
-        let place = memory::map_private(size_of::<Ledger>())?.cast::<Ledger>();
-        // SAFETY: the mapping is new, aligned, large enough and never unmapped.
-        let ledger = unsafe {
-            place.write(Ledger {
-                record,
-                overflow: Cell::new(&DETACHED),
-                nodes: UnsafeCell::new(Index::new()),
-                histograms: UnsafeCell::new(Index::new()),
-                samples: Cell::new(None),
-                sample_count: Cell::new(0),
-                ticks_charged: Counter::new(0),
-                spare_root: Cell::new(None),
-                tenancy: Cell::new(None),
-                sampled_cpu_ns: Cell::new(0),
-                eldest: Cell::new(None),
-                first_vacant: Cell::new(None),
-                next_vacant: Cell::new(None),
-                older: self.ledgers.newest,
-            });
-            place.as_ref()
-        };
+        let ledger = memory::keep(Ledger {
+            record,
+            overflow: Cell::new(&DETACHED),
+            nodes: UnsafeCell::new(Index::new()),
+            histograms: UnsafeCell::new(Index::new()),
+            samples: Cell::new(None),
+            sample_count: Cell::new(0),
+            ticks_charged: Counter::new(0),
+            spare_root: Cell::new(None),
+            tenancy: Cell::new(None),
+            sampled_cpu_ns: Cell::new(0),
+            eldest: Cell::new(None),
+            first_vacant: Cell::new(None),
+            next_vacant: Cell::new(None),
+            older: self.ledgers.newest,
+        })?;
         // Made now, so that there is somewhere to count when nothing more can be made.
         ledger.overflow.set(self.new_node(ledger, self.overflow)?);
         self.ledgers.newest = Some(ledger);
@@ -215,7 +213,8 @@ impl Tables {
         // SAFETY: only the tenant uses the index, and hooks leave it alone while the lock is held.
         let nodes = unsafe { &mut *ledger.nodes.get() };
         nodes.reserve()?;
-        let node = self.log.append(0, |node: &mut Node, _| {
+        let links = usize::from(self.header().has(Flag::Heap));
+        let node = self.log.append(links, |node: &mut Node, _| {
             (node.stack_id, node.thread_id) = (stack.id, ledger.record.id);
             node.stack.point_at(stack);
             node.owner = address(ledger);
@@ -253,6 +252,7 @@ impl Tables {
             node.forget_edges();
             node.histogram.clear();
             node.wall.clear();
+            tail(node).iter().for_each(|link| link.set(0));
         }
         self.log
             .records::<Stack>()
@@ -284,6 +284,15 @@ impl Tables {
         for ledger in self.ledgers() {
             ledger.samples.set(None);
         }
+        // The child follows only the blocks that it makes itself.
+        self.log.retire(&[
+            Heap::KIND,
+            Holding::KIND,
+            Census::KIND,
+            Mark::KIND,
+            Changes::KIND,
+            LastUse::KIND,
+        ]);
         self.log.publish_all();
     }
 }

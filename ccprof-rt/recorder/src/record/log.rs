@@ -175,24 +175,33 @@ impl Log {
 
     /// Every record of one kind, oldest first.
     pub fn records<R: Record + 'static>(&self) -> impl Iterator<Item = &'static R> {
+        // SAFETY: a tag of this kind is the start of an `R`.
+        self.tags()
+            .filter_map(|tag| unsafe { (tag.read().kind == R::KIND).then(|| tag.cast().as_ref()) })
+    }
+
+    /// Turns the records of these kinds into padding.
+    pub fn retire(&mut self, kinds: &[u16]) {
+        for tag in self.tags() {
+            // SAFETY: it is a record's tag, which only the log reads.
+            unsafe {
+                if kinds.contains(&tag.read().kind) {
+                    (*tag.as_ptr()).kind = Tag::PADDING;
+                }
+            }
+        }
+    }
+
+    fn tags(&self) -> impl Iterator<Item = NonNull<Tag>> {
         self.used_extents()
             .enumerate()
             .flat_map(|(index, (extent, used))| {
                 let mut offset = if index == 0 { size_of::<Header>() } else { 0 };
-                core::iter::from_fn(move || {
-                    while offset < used {
-                        // SAFETY: finished records lie end to end up to `used`, and a tag of this kind
-                        // is the start of an `R`.
-                        unsafe {
-                            let start = extent.start.add(offset);
-                            let tag = start.cast::<Tag>().read();
-                            offset += tag.len as usize;
-                            if tag.kind == R::KIND {
-                                return Some(start.cast().as_ref());
-                            }
-                        }
-                    }
-                    None
+                // SAFETY: finished records lie end to end up to `used`.
+                core::iter::from_fn(move || unsafe {
+                    let tag = (offset < used).then(|| extent.start.add(offset).cast::<Tag>())?;
+                    offset += tag.read().len as usize;
+                    Some(tag)
                 })
             })
     }

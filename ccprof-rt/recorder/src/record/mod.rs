@@ -18,11 +18,13 @@ use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use crate::format::{Command, Flag, Gaps, Header, Module, Note, Stack, Workspace, frame_kind};
 use crate::sys::{self, process::Code};
-use index::Index;
 
 pub use frames::Centre;
+pub use index::Index;
+#[cfg(ccprof_ldv)]
+pub use index::scatter;
 pub use ledger::{DETACHED, Ledger, Tenancy};
-pub use log::Log;
+pub use log::{Log, tail};
 pub use stacks::EARLY_MAIN;
 
 /// The recording, and the private indices that find things in it.
@@ -30,7 +32,7 @@ pub struct Tables {
     pub log: Log,
     /// The root of the program's tree.
     pub main: &'static Stack,
-    overflow: &'static Stack,
+    pub overflow: &'static Stack,
     frames: frames::Frames,
     /// By parent and frame.
     stacks: Index<Stack>,

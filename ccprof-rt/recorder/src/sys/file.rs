@@ -102,6 +102,27 @@ pub fn read_start<const N: usize>(path: &CStr) -> Text<N> {
     text
 }
 
+/// A whole file, for good.
+#[cfg(ccprof_ldv)]
+pub fn map_whole(name: &[u8]) -> Option<&'static [u8]> {
+    let mut path = Path::new();
+    path.push(name);
+    let file = File::open(path.as_c_str(), 0)?;
+    // SAFETY: the descriptor is open, and the mapping is new, as long as the file and never unmapped.
+    unsafe {
+        let len = usize::try_from(libc::lseek(file.0, 0, libc::SEEK_END)).ok()?;
+        let start = libc::mmap(
+            core::ptr::null_mut(),
+            len,
+            libc::PROT_READ,
+            libc::MAP_PRIVATE,
+            file.0,
+            0,
+        );
+        (start.addr() != usize::MAX).then(|| core::slice::from_raw_parts(start, len))
+    }
+}
+
 pub fn write_to_stderr(text: &str) {
     // SAFETY: it reads the bytes of `text`.
     unsafe { libc::write(2, text.as_ptr(), text.len()) };

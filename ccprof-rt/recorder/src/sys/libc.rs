@@ -13,6 +13,7 @@ pub const PROT_READ_WRITE: c_int = 3;
 pub const MAP_SHARED: c_int = 1;
 pub const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
 pub const MREMAP_MAYMOVE_FIXED: c_int = 3;
+pub const SC_PAGESIZE: c_int = 30;
 pub const RLIMIT_FSIZE: c_int = 1;
 pub const SIGURG: c_int = 23;
 pub const SIG_UNBLOCK: c_int = 1;
@@ -28,6 +29,27 @@ pub const PT_LOAD: u32 = 1;
 pub const PF_X: u32 = 1;
 pub const CLOSE_RANGE_UNSHARE: c_long = 2;
 pub const SYS_CLOSE_RANGE: c_long = 436;
+
+#[cfg(ccprof_ldv)]
+pub use for_ldv::*;
+
+#[cfg(ccprof_ldv)]
+mod for_ldv {
+    use core::ffi::c_int;
+
+    pub const PROT_READ: c_int = 1;
+    pub const MAP_PRIVATE: c_int = 2;
+    pub const MAP_NORESERVE: c_int = 0x4000;
+    pub const MAP_FIXED_NOREPLACE: c_int = 0x10_0000;
+    pub const MADV_NOHUGEPAGE: c_int = 15;
+    pub const MADV_DONTDUMP: c_int = 16;
+    pub const SEEK_END: c_int = 2;
+
+    unsafe extern "C" {
+        pub fn lseek(file: c_int, offset: i64, from: c_int) -> i64;
+        pub fn madvise(start: *mut u8, len: usize, advice: c_int) -> c_int;
+    }
+}
 
 #[cfg(target_arch = "x86_64")]
 mod arch {
@@ -121,6 +143,7 @@ unsafe extern "C" {
     pub safe fn malloc(size: usize) -> *mut c_void;
     pub safe fn pthread_atfork(prepare: Hook, parent: Hook, child: Hook) -> c_int;
     pub safe fn sched_yield() -> c_int;
+    pub safe fn sysconf(name: c_int) -> c_long;
 
     pub fn clock_getres(clock: c_int, time: *mut Timespec) -> c_int;
     pub fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int;

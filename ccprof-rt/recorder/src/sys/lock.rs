@@ -7,6 +7,22 @@ use core::sync::atomic::Ordering::{Acquire, Release};
 
 use super::{clock, libc};
 
+/// Asks again and again, with ever more patience.
+#[inline(never)]
+pub fn wait_until(is_ready: &dyn Fn() -> bool) {
+    let mut tries = 0u64;
+    while !is_ready() {
+        let _errno = super::KeptErrno::keep();
+        tries += 1;
+        match tries {
+            ..100 => core::hint::spin_loop(),
+            100..110 => _ = libc::sched_yield(),
+            // Yielding never lets a holder of lower priority run.
+            _ => clock::sleep(50_000),
+        }
+    }
+}
+
 pub struct Lock<T> {
     held: AtomicBool,
     value: UnsafeCell<T>,
@@ -30,19 +46,8 @@ impl<T> Lock<T> {
     }
 
     pub fn lock(&self) -> Held<'_, T> {
-        let mut tries = 0u64;
-        loop {
-            if let Some(held) = self.try_lock() {
-                return held;
-            }
-            tries += 1;
-            match tries {
-                ..100 => core::hint::spin_loop(),
-                100..110 => _ = libc::sched_yield(),
-                // Yielding never lets a holder of lower priority run.
-                _ => clock::sleep(50_000),
-            }
-        }
+        wait_until(&|| !self.held.swap(true, Acquire));
+        Held(self)
     }
 
     /// Takes up a hold that was forgotten.

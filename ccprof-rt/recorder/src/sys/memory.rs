@@ -43,6 +43,69 @@ pub unsafe fn replace(old: NonNull<u8>, new: NonNull<u8>, len: usize) {
     };
 }
 
+/// Moves a value to memory of its own, for good.
+pub fn keep<T>(value: T) -> Option<&'static T> {
+    let place = map_private(size_of::<T>())?.cast::<T>();
+    // SAFETY: the mapping is new, aligned, large enough and never unmapped.
+    unsafe {
+        place.write(value);
+        Some(place.as_ref())
+    }
+}
+
+/// A slice whose memory is only taken as it is written.
+#[cfg(ccprof_ldv)]
+pub struct Reserved<T: 'static>(&'static [T]);
+
+#[cfg(ccprof_ldv)]
+impl<T> Reserved<T> {
+    /// # Safety
+    /// No item may be read as zeros, unless those are a `T`.
+    pub unsafe fn new(len: usize) -> Option<Self> {
+        let start = map(
+            len * size_of::<T>(),
+            libc::MAP_PRIVATE_ANONYMOUS | libc::MAP_NORESERVE,
+            -1,
+            0,
+        )?;
+        // SAFETY: the caller's promise, and the mapping is new, aligned and never unmapped.
+        Some(Self(unsafe {
+            core::slice::from_raw_parts(start.cast().as_ptr(), len)
+        }))
+    }
+}
+
+#[cfg(ccprof_ldv)]
+impl<T> core::ops::Deref for Reserved<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        self.0
+    }
+}
+
+/// Reserves addresses, unless another recorder in the process has. They stay out of core dumps.
+#[cfg(ccprof_ldv)]
+pub fn reserve_at(start: usize, len: usize) -> bool {
+    let (_errno, start) = (
+        super::KeptErrno::keep(),
+        core::ptr::with_exposed_provenance_mut(start),
+    );
+    let flags = libc::MAP_PRIVATE_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
+    // SAFETY: the flags replace no mapping, and the advice changes no content.
+    unsafe {
+        if libc::mmap(start, len, libc::PROT_READ_WRITE, flags, -1, 0) != start
+            && super::errno() != libc::EEXIST
+        {
+            return false;
+        }
+        libc::madvise(start, len, libc::MADV_NOHUGEPAGE);
+        // This fails unless all of the range is mapped.
+        libc::madvise(start, len, libc::MADV_DONTDUMP) == 0
+    }
+}
+
 /// Moves a value to the C heap, which the profile does not count. Not for signal handlers.
 pub fn stow<T>(value: T) -> Result<NonNull<u8>, T> {
     let Some(block) = NonNull::new(libc::malloc(size_of::<T>())) else {

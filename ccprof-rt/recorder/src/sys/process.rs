@@ -16,6 +16,14 @@ pub fn variable(name: &CStr) -> Option<&'static CStr> {
     (!value.is_empty()).then_some(value)
 }
 
+/// Zero if it is not known.
+pub fn resident_bytes() -> u64 {
+    let figures = super::file::read_start::<64>(c"/proc/self/statm");
+    let pages = figures.split(|&byte| byte == b' ').nth(1);
+    let pages = pages.and_then(|pages| str::from_utf8(pages).ok()?.parse().ok());
+    pages.unwrap_or(0) * libc::sysconf(libc::SC_PAGESIZE) as u64
+}
+
 /// The machine code of an executable or library.
 pub struct Code<'a> {
     pub path: &'a [u8],

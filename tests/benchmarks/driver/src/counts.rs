@@ -59,6 +59,11 @@ pub fn check(export: &str, made: Counts, profiler: Profiler) -> Result<()> {
     );
     match profiler {
         Profiler::CcprofWall => ensure!(total("wall") > 0, "`--wall` recorded no time"),
+        Profiler::CcprofHeap => ensure!(total("peak") > 0, "`--heap` recorded no peak"),
+        Profiler::CcprofLdv => ensure!(
+            total("use") > 0 && profile["run"]["heap"] == "all",
+            "`--ldv` did not see every read"
+        ),
         Profiler::CcprofLatency => {
             let centres = profile["latencies"].as_array().into_iter().flatten();
             let timed: u64 = centres.filter_map(|centre| centre["count"].as_u64()).sum();

@@ -9,7 +9,9 @@ pub enum Profiler {
     /// No profiler: the baseline.
     Plain,
     Ccprof,
+    CcprofHeap,
     CcprofLatency,
+    CcprofLdv,
     CcprofWall,
     Dhat,
     Firestorm,
@@ -33,6 +35,8 @@ impl Profiler {
         match self {
             Plain => "plain",
             Ccprof => "ccprof",
+            CcprofHeap => "ccprof `--heap`",
+            CcprofLdv => "ccprof `--ldv`",
             CcprofLatency => "ccprof `--latency`",
             CcprofWall => "ccprof `--wall`",
             Dhat => "dhat",
@@ -53,6 +57,8 @@ impl Profiler {
         match self {
             Plain | Heaptrack | ValgrindDhat => Build::Cargo { feature: None },
             Ccprof => Build::Ccprof { mode: None },
+            CcprofHeap => Build::ccprof_with("--heap"),
+            CcprofLdv => Build::ccprof_with("--ldv"),
             CcprofLatency => Build::ccprof_with("--latency"),
             CcprofWall => Build::ccprof_with("--wall"),
             Dhat => Build::cargo_with("dhat"),
@@ -105,7 +111,7 @@ impl Profiler {
         // hotpath would otherwise listen on a port.
         command.env("HOTPATH_METRICS_SERVER_OFF", "1");
         match self {
-            Ccprof | CcprofLatency | CcprofWall => command.env("CCPROF_DIR", output),
+            _ if self.is_ccprof() => command.env("CCPROF_DIR", output),
             Ghc => command.args(["+RTS", "-N2", "-qa", "-p", "-RTS"]),
             GhcPlain => command.args(["+RTS", "-N2", "-qa", "-RTS"]),
             HotpathCountOnly => command.env("HOTPATH_TIME_SAMPLING_RATE", "0"),

@@ -43,3 +43,18 @@ fn no_cpus() -> libc::cpu_set_t {
     // SAFETY: a `cpu_set_t` is an array of integers, and all zeros is the empty set.
     unsafe { mem::zeroed() }
 }
+
+/// Does the work once on each of the first CPUs, at the same time.
+pub fn on_pinned_threads(threads: usize, work: impl Fn() + Sync) {
+    let work_on = |cpu| {
+        pin_to_cpu(cpu);
+        work();
+    };
+    std::thread::scope(|scope| {
+        for cpu in 1..threads {
+            scope.spawn(move || work_on(cpu));
+        }
+        // Last, because a new thread inherits its spawner's pinning.
+        work_on(0);
+    });
+}

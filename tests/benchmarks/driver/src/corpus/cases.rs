@@ -81,7 +81,7 @@ pub const CASES: &[Case] = &[
         "fd-find",
         "10.5.0",
         Own("fd"),
-        &["--glob", "*7*.rs", "tree"],
+        &["--glob", "*1*.rs", "tree"],
     )),
     untuned(case(
         "bat",

@@ -5,6 +5,7 @@ mod calls;
 mod comparison;
 pub mod document;
 mod fixed;
+mod heap;
 mod json;
 mod latency;
 mod poll;
@@ -28,5 +29,6 @@ pub const PARTS: &[Part] = &[
     poll::PART,
     latency::PART,
     wall::PART,
+    heap::PART,
     fixed::PART,
 ];

@@ -1,6 +1,6 @@
 //! `json FILE THREADS`: each thread parses the whole file.
 
-use std::{env, thread};
+use std::env;
 
 use workloads::{json, profiled_main, sys};
 
@@ -11,15 +11,7 @@ fn run() {
     let [path, threads] = &arguments[..] else {
         panic!("expected FILE THREADS");
     };
-    let work_on = |cpu| {
-        sys::pin_to_cpu(cpu);
-        json::process(path);
-    };
-    thread::scope(|scope| {
-        for cpu in 1..threads.parse().expect("THREADS is a number") {
-            scope.spawn(move || work_on(cpu));
-        }
-        // Last, because a new thread inherits its spawner's pinning.
-        work_on(0);
+    sys::on_pinned_threads(threads.parse().expect("THREADS is a number"), || {
+        json::process(path)
     });
 }

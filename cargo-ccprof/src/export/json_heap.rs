@@ -1,0 +1,60 @@
+//! The lists that `--heap` and `--ldv` fill in the JSON export.
+
+use std::io::{self, Write};
+
+use serde_json::json;
+
+use super::json::{Path, write_list};
+use crate::analysis::Metric;
+use crate::profile::{Census, Profile, Reads};
+
+/// `positions` are those of the stacks in the tree.
+pub fn write(profile: &Profile, positions: &[usize], out: &mut dyn Write) -> io::Result<()> {
+    let (heap, timeline) = (&profile.heap, &profile.heap.timeline);
+    let whole = profile.run.heap.map(
+        |_| json!({"bytes": heap.peak(), "time": timeline.peak_ns, "error": timeline.peak_error}),
+    );
+    write!(out, ",\n\"peak\":{}", json!(whole))?;
+
+    let mut stacks = Vec::from_iter(&heap.stacks);
+    stacks.sort_by_key(|held| positions[held.stack.index()]);
+    let blocks = stacks.iter().map(|held| {
+        let mut row = json!(held.churn);
+        row["stack"] = json!(Path(profile, held.stack));
+        row
+    });
+    write_list(out, "blocks", blocks)?;
+
+    let mut uses = Vec::from_iter(&heap.last_uses);
+    uses.sort_by_key(|last| (positions[last.stack.index()], std::cmp::Reverse(last.drag)));
+    let uses = uses.iter().map(|last| {
+        let location = last.location.map(|location| &profile.locations[location.index()].inlined);
+        json!({"stack": Path(profile, last.stack), "reader": Path(profile, last.reader), "location": location, "drag": last.drag})
+    });
+    write_list(out, "last_uses", uses)?;
+
+    let census = |census: &Census| {
+        let known = |metric: Metric, bytes| metric.is_measured(&profile.run).then_some(bytes);
+        let stacks = Vec::from_iter(
+            census
+                .stacks
+                .iter()
+                .map(|&(stack, bytes)| (positions[stack.index()], bytes)),
+        );
+        json!({
+            "time": census.time_ns, "live": census.live, "highest": census.highest, "rss": census.resident, "stacks": stacks,
+            "lag": known(Metric::Lag, census.states.lag), "use": known(Metric::Use, census.states.in_use),
+            "drag": known(Metric::Drag, census.states.drag), "void": known(Metric::Void, census.states.void),
+            "untracked": (profile.run.heap == Some(Reads::Declared)).then_some(census.states.void),
+        })
+    };
+    write_list(out, "censuses", timeline.censuses.iter().map(census))?;
+    write_list(
+        out,
+        "marks",
+        timeline
+            .marks
+            .iter()
+            .map(|mark| json!({"time": mark.time_ns, "text": mark.text})),
+    )
+}

@@ -1,0 +1,183 @@
+//! `--ldv`'s read barrier: LLVM's AddressSanitizer pass, with the recorder in its runtime's place.
+//!
+//! The options are hidden ones that any toolchain may change, so each toolchain gets a self-test.
+
+pub mod sites;
+mod sysroot;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use ccprof_recorder::format::{SHADOW_OFFSET, SHADOW_SCALE, WRAPPED};
+use serde::{Deserialize, Serialize};
+
+use super::support::{Recipe, Support, compile, joined};
+use super::{cache, fingerprint};
+
+const PASSES: &str = "forceattrs,asan";
+const SELF_TEST: &str = include_str!("../self_tests/barrier.rs");
+/// Holds the reason, in the folder of a barrier that has no effect.
+const FAILED: &str = "failed";
+
+fn llvm_options() -> Vec<String> {
+    let fixed = [
+        "-force-attribute=sanitize_address",
+        "-asan-recover",
+        "-asan-stack=0",
+        "-asan-globals=0",
+        "-asan-instrument-writes=0",
+        // A short `memcmp` would become loads after the pass has run.
+        "-max-loads-per-memcmp=0",
+        "-max-loads-per-memcmp-opt-size=0",
+    ];
+    let mapping = [
+        format!("-asan-mapping-scale={SHADOW_SCALE}"),
+        format!("-asan-mapping-offset={SHADOW_OFFSET:#x}"),
+    ];
+    fixed
+        .map(str::to_owned)
+        .into_iter()
+        .chain(mapping)
+        .collect()
+}
+
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub enum Barrier {
+    /// With a copy of the standard library that has it too.
+    Working { sysroot: PathBuf },
+    /// Only `used` tells of reads.
+    Failed { reason: String },
+}
+
+impl Barrier {
+    /// Tests it, and instruments the standard library below `parent`, unless that has been done.
+    pub fn prepare(
+        recipe: &Recipe,
+        support: &Support,
+        parent: &Path,
+        is_quiet: bool,
+    ) -> Result<Self> {
+        let name = fingerprint((
+            recipe,
+            &support.folder.file_name(),
+            llvm_options(),
+            SELF_TEST,
+        ));
+        let folder = cache::copy_or_make(parent, &name, |folder| {
+            if !is_quiet {
+                eprintln!("Preparing the standard library for --ldv, once for this toolchain");
+            }
+            match first_failure(recipe, support, folder)? {
+                Some(reason) => Ok(fs_err::write(folder.join(FAILED), reason)?),
+                None => Ok(()),
+            }
+        })?;
+        Ok(match std::fs::read_to_string(folder.join(FAILED)) {
+            Ok(reason) => Self::Failed { reason },
+            Err(_) => Self::Working { sysroot: folder },
+        })
+    }
+
+    /// For each crate that is compiled for the target.
+    pub(super) fn arguments(&self, is_optimised: bool) -> Vec<OsString> {
+        let mut arguments = vec!["-Cforce-frame-pointers=yes".to_owned()];
+        arguments.extend(
+            WRAPPED
+                .iter()
+                .map(|name| format!("-Clink-arg=-Wl,--wrap={name}")),
+        );
+        let Self::Working { sysroot } = self else {
+            return arguments.into_iter().map(Into::into).collect();
+        };
+        // The pass must run once, and last. One unit then inlines as link-time optimisation would.
+        arguments.extend(["-Clto=off", "-Clinker-plugin-lto=no"].map(str::to_owned));
+        arguments.extend(is_optimised.then(|| "-Ccodegen-units=1".to_owned()));
+        arguments.extend(PASSES.split(',').map(|pass| format!("-Cpasses={pass}")));
+        arguments.extend(
+            llvm_options()
+                .iter()
+                .map(|option| format!("-Cllvm-args={option}")),
+        );
+        let sysroot = (!sysroot.as_os_str().is_empty()).then(|| joined("--sysroot=", sysroot));
+        arguments
+            .into_iter()
+            .map(Into::into)
+            .chain(sysroot)
+            .collect()
+    }
+
+    /// For the terminal and the report.
+    pub fn warning(&self) -> Option<String> {
+        let Self::Failed { reason } = self else {
+            return None;
+        };
+        Some(format!(
+            "The read barrier does not work with this toolchain: {reason}. Only blocks that are passed to `ccprof_rt::used` are followed, and the rest are shown as untracked."
+        ))
+    }
+}
+
+/// Tries the program's own code first, since that is quick. An error says nothing of the toolchain.
+fn first_failure(recipe: &Recipe, support: &Support, folder: &Path) -> Result<Option<String>> {
+    let scratch = tempfile::tempdir()?;
+    let (source, program) = (
+        scratch.path().join("main.rs"),
+        scratch.path().join("self-test"),
+    );
+    fs_err::write(&source, SELF_TEST)?;
+    let failure = |sysroot: &Path, code: &str| {
+        let mut rustc = Command::new(recipe.rustc);
+        rustc
+            .args(["--edition=2024", "-Copt-level=2", "--target", recipe.target])
+            .args(recipe.rustflags);
+        rustc.args(recipe.linker.map(|linker| joined("-Clinker=", linker)));
+        rustc
+            .args(support.recorder_arguments())
+            .args(support.link_arguments());
+        rustc.args(
+            Barrier::Working {
+                sysroot: sysroot.to_owned(),
+            }
+            .arguments(true),
+        );
+        rustc.arg(&source).arg("-o").arg(&program);
+        if let Err(error) = compile(rustc) {
+            return Ok(Some(format!("rustc rejects it ({})", first_line(&error))));
+        }
+        let ran = Command::new(&program)
+            .arg(code)
+            .output()
+            .context("could not start the read barrier's self-test")?;
+        let complaint = String::from_utf8_lossy(&ran.stderr);
+        anyhow::ensure!(
+            !complaint.starts_with("ccprof: "),
+            "{}",
+            complaint.trim_start_matches("ccprof: ").trim_end()
+        );
+        anyhow::Ok((!ran.status.success()).then(|| format!("it saw no read in {code}")))
+    };
+    if let Some(reason) = failure(Path::new(""), "a program")? {
+        return Ok(Some(reason));
+    }
+    match sysroot::instrument(recipe, folder) {
+        Ok(()) => failure(folder, "the standard library"),
+        // A full disk may pass.
+        Err(error) if error.is::<std::io::Error>() => Err(error),
+        Err(error) => Ok(Some(format!(
+            "its standard library cannot be instrumented ({})",
+            first_line(&error)
+        ))),
+    }
+}
+
+fn first_line(error: &anyhow::Error) -> String {
+    error
+        .root_cause()
+        .to_string()
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .to_owned()
+}

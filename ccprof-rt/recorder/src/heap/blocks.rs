@@ -1,0 +1,165 @@
+//! What an allocation, a reallocation and a free do to the counts.
+//!
+//! A block belongs to the stack that last resized it, and keeps its age.
+
+use super::lives;
+use super::share::Share;
+use super::trailer::Trailer;
+pub use super::trailer::padded;
+use crate::format::{Holding, LIFETIME_CLASSES, SIZE_CLASSES, TEMPORARY_WITHIN};
+use crate::lifecycle::count_lost;
+
+const SHORTEST_CLASS_US: u64 = 10_000;
+
+/// # Safety
+/// `block` must be new, and [`padded`] from `size`.
+#[inline]
+pub unsafe fn born(block: *mut u8, size: usize) {
+    let trailer = Share::own().and_then(|share| {
+        let section = lives::Section::enter(share)?;
+        let holding = share.current_holding();
+        share.change(holding, size as i64, 1);
+        holding.count_size(size);
+        share.serial.set(share.serial.get().wrapping_add(1));
+        let life = section.begin(holding, block, size);
+        Some(Trailer::new(
+            share.tracker,
+            holding,
+            share.serial.get(),
+            life,
+        ))
+    });
+    // SAFETY: the caller's promise.
+    unsafe {
+        trailer
+            .unwrap_or(Trailer::EMPTY)
+            .write(Trailer::place(block, size))
+    };
+}
+
+/// A padded block that is about to be freed or resized. Another thread may then get its address.
+pub struct Lifted {
+    trailer: Trailer,
+    block: *mut u8,
+    size: usize,
+}
+
+/// `None` if the block is not padded.
+///
+/// # Safety
+/// `block` must be live, and of this size.
+#[inline(always)]
+pub unsafe fn lift(block: *mut u8, size: usize) -> Option<Lifted> {
+    let place = Trailer::place(block, size);
+    // SAFETY: the caller's promise.
+    unsafe {
+        let trailer = Trailer::read(place)?;
+        Trailer::erase(place);
+        Some(Lifted {
+            trailer,
+            block,
+            size,
+        })
+    }
+}
+
+impl Lifted {
+    /// The calling thread's part in a block that is followed.
+    #[inline(always)]
+    fn followed(&self) -> Option<(&'static Share, lives::Section, &'static Holding)> {
+        let (_, holding) = self.trailer.holding()?;
+        let entered =
+            Share::own().and_then(|share| Some((share, lives::Section::enter(share)?, holding)));
+        if entered.is_none() {
+            count_lost();
+        }
+        entered
+    }
+
+    /// Call it before the real free.
+    #[inline]
+    pub fn free(self) {
+        let Some((share, section, maker)) = self.followed() else {
+            return lives::forget(self.block, self.size);
+        };
+        let holding = share.counterpart(maker);
+        share.change(holding, -(self.size as i64), -1);
+        section.end(holding, &self.trailer.life, self.block, self.size);
+
+        let age_us = self.trailer.age_us(share.tracker);
+        holding.lifetime_us.add(age_us);
+        if age_us < SHORTEST_CLASS_US {
+            holding.lifetimes[0].add(1);
+            let is_recent = share.serial.get().wrapping_sub(self.trailer.serial) < TEMPORARY_WITHIN;
+            holding
+                .temporaries
+                .add(u64::from(is_recent && core::ptr::eq(holding, maker)));
+        } else {
+            let class = 1 + (age_us / SHORTEST_CLASS_US).ilog10() as usize;
+            holding.lifetimes[class.min(LIFETIME_CLASSES - 1)].add(1);
+        }
+    }
+
+    /// Call it before the real reallocation. The counts stay as they are meanwhile.
+    #[inline]
+    pub fn prepare_to_move(&self) {
+        if cfg!(ccprof_ldv) {
+            if let Some((_, section, _)) = self.followed() {
+                section.detach(&self.trailer.life);
+            }
+            lives::forget(self.block, self.size);
+        }
+    }
+
+    /// Call it after the real reallocation, with its result.
+    ///
+    /// # Safety
+    /// Unless it is null, `moved` must be the block, now [`padded`] from `new_size`.
+    #[inline(never)]
+    pub unsafe fn settle(self, moved: *mut u8, new_size: usize) {
+        let (block, size) = if moved.is_null() {
+            (self.block, self.size)
+        } else {
+            (moved, new_size)
+        };
+        let trailer = self.followed().map(|(share, section, maker)| {
+            let old = share.counterpart(maker);
+            let new = if moved.is_null() {
+                old
+            } else {
+                share.current_holding()
+            };
+            share.change_holding(old, -(self.size as i64), -1);
+            share.change_holding(new, size as i64, 1);
+            share.change_total(size as i64 - self.size as i64);
+            let life = section.resize((old, self.size), (new, size), &self.trailer.life, block);
+            let trailer = self.trailer.resized(new, size > self.size, life);
+            if !moved.is_null() {
+                new.count_size(size);
+            }
+            if size > self.size {
+                new.growths.add(1);
+                new.regrown_bytes.add(self.size as u64);
+                new.most_growths
+                    .set(new.most_growths.get().max(trailer.growths().into()));
+            }
+            trailer
+        });
+        // SAFETY: the caller's promise; a failure leaves the old block.
+        unsafe {
+            match trailer {
+                Some(trailer) => trailer.write(Trailer::place(block, size)),
+                // A child that resizes a block of its parent's has made one of its own.
+                None => born(block, size),
+            }
+        }
+    }
+}
+
+impl Holding {
+    #[inline(always)]
+    fn count_size(&self, size: usize) {
+        let class = (size.wrapping_sub(1) | 15).ilog2() as usize - 3;
+        self.sizes[class.min(SIZE_CLASSES - 1)].add(1);
+    }
+}

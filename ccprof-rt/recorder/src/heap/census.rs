@@ -1,0 +1,186 @@
+//! The heap's clock, its censuses and its marks, and the thread that keeps them going.
+//!
+//! Each column of the chart comes a hundredth of the run after the last. So a short run has many,
+//! an hour has about 1,200, and none is ever taken out.
+
+use core::ffi::c_void;
+
+use super::{Tracker, lives, tracker};
+use crate::format::{Band, CENSUS_VARIABLE, Census, Holding, MAX_COLUMNS, MAX_MARKS, Mark};
+use crate::lifecycle::with_process;
+use crate::record::{Link, Tables};
+use crate::sys::clock::{self, Clock};
+use crate::sys::{KeptErrno, process, thread};
+
+const PARTS_OF_THE_RUN: u64 = 100;
+const SHORTEST_PERIOD_US: u64 = if cfg!(ccprof_ldv) { 200 } else { 1000 };
+/// The step of the clock that lifetimes are measured by, and of the eras, once a run is long.
+const LONGEST_STEP_US: u64 = 4000;
+const LONGEST_ERA_US: u64 = 50_000;
+/// A census is followed by so many times as long without one.
+const REST: u64 = 20;
+/// The stacks that a column names.
+const BANDS: usize = 29;
+/// A longer label is cut.
+const LONGEST_MARK: usize = 200;
+
+pub(super) struct Schedule {
+    started_ns: u64,
+    /// What the user chose in place of the usual schedule.
+    fixed_period_us: Option<u64>,
+    next_census_us: u64,
+    next_column_us: u64,
+    columns: usize,
+    /// Since the last column.
+    highest_bytes: u64,
+}
+
+impl Schedule {
+    pub fn new() -> Self {
+        let chosen = process::variable(CENSUS_VARIABLE)
+            .and_then(|text| text.to_str().ok()?.parse::<f64>().ok());
+        let fixed_period_us = chosen.map(|ms| ((ms * 1000.0) as u64).clamp(100, 1 << 50));
+        Self {
+            started_ns: Clock::MONOTONIC.now_ns(),
+            fixed_period_us,
+            next_census_us: fixed_period_us.unwrap_or(0),
+            next_column_us: 0,
+            columns: 0,
+            highest_bytes: 0,
+        }
+    }
+
+    fn now_us(&self) -> u64 {
+        Clock::MONOTONIC.now_ns().saturating_sub(self.started_ns) / 1000
+    }
+
+    /// Moves the heap's clock on.
+    fn advance(&mut self, tracker: &Tracker) -> u64 {
+        let now_us = self.now_us();
+        tracker.heap.now_us.set(now_us);
+        self.highest_bytes = self.highest_bytes.max(tracker.heap.total());
+        now_us
+    }
+
+    /// Takes a census if one is due, and gives the time until it should be called again.
+    fn step(&mut self, tracker: &'static Tracker) -> u64 {
+        let now_us = self.advance(tracker);
+        let period_us = (now_us / PARTS_OF_THE_RUN).max(SHORTEST_PERIOD_US);
+        let wants_column =
+            now_us >= self.next_column_us && self.columns < MAX_COLUMNS - MAX_MARKS as usize;
+        if now_us >= self.next_census_us && (wants_column || cfg!(ccprof_ldv)) {
+            self.take(tracker, wants_column);
+            if wants_column {
+                self.next_column_us = now_us + period_us;
+            }
+            let rest_us = (self.now_us() - now_us) * REST;
+            let usual_us = period_us
+                .min(LONGEST_ERA_US)
+                .max(rest_us.min(20 * LONGEST_ERA_US));
+            self.next_census_us = now_us + self.fixed_period_us.unwrap_or(usual_us);
+        }
+        period_us
+            .min(LONGEST_STEP_US)
+            .min(self.fixed_period_us.unwrap_or(u64::MAX))
+    }
+
+    /// Closes an era, and gives its end.
+    fn take(&mut self, tracker: &'static Tracker, wants_column: bool) -> u64 {
+        if wants_column {
+            tracker.heap.resident_bytes.set(process::resident_bytes());
+        }
+        let pause = lives::Pause::begin(tracker);
+        let now_us = self.advance(tracker);
+        if wants_column {
+            let highest = core::mem::take(&mut self.highest_bytes);
+            let added = with_process(|process| add_column(tracker, &mut process.tables, highest));
+            self.columns += usize::from(added.flatten().is_some());
+        }
+        pause.next_era(now_us, self.columns);
+        tracker.heap.censuses.add(1);
+        now_us
+    }
+}
+
+fn add_column(
+    tracker: &Tracker,
+    tables: &mut Tables,
+    highest_bytes: u64,
+) -> Option<&'static Census> {
+    let holdings = || {
+        core::iter::successors(tracker.newest_holding.follow(), |holding| {
+            holding.older.follow()
+        })
+    };
+    let (mut bytes, mut bands) = (0, [Band::default(); BANDS]);
+    // A stack's eldest holding comes after all its others.
+    for holding in holdings() {
+        let eldest: &Holding = holding.eldest.follow().unwrap_or(holding);
+        eldest.sum.add(holding.bytes.get());
+        if !core::ptr::eq(eldest, holding) {
+            continue;
+        }
+        // Without a pause, the free of a block may have been seen and not its allocation.
+        let held = holding.sum.get().cast_signed().max(0).cast_unsigned();
+        holding.sum.set(0);
+        bytes += held;
+        if held > bands[BANDS - 1].bytes {
+            let rank = bands.partition_point(|band| band.bytes >= held);
+            bands[rank..].rotate_right(1);
+            bands[rank] = Band {
+                stack_id: holding.stack_id.into(),
+                bytes: held,
+            };
+        }
+    }
+    let bands = &bands[..bands.partition_point(|band| band.bytes > 0)];
+    tables.log.append(bands.len(), |census: &mut Census, tail| {
+        (census.time_us, census.resident_bytes) =
+            (tracker.heap.now_us.get(), tracker.heap.resident_bytes.get());
+        (census.bytes, census.highest_bytes) = (bytes, highest_bytes);
+        tail.copy_from_slice(bands);
+    })
+}
+
+pub(super) fn start() -> bool {
+    extern "C" fn keep_time(_: *mut c_void) -> *mut c_void {
+        thread::stand_apart(c"ccprof-heap");
+        while let Some(tracker) = tracker() {
+            let wait_us = tracker.schedule.lock().step(tracker);
+            clock::sleep(wait_us * 1000);
+        }
+        core::ptr::null_mut()
+    }
+    thread::spawn_unseen(keep_time)
+}
+
+/// Labels this moment on the heap's chart, and takes a census.
+pub fn mark(text: &str) {
+    let Some(tracker) = tracker() else { return };
+    let _errno = KeptErrno::keep();
+    let mut schedule = tracker.schedule.lock();
+    tracker.heap.marks.add(1);
+    if tracker.heap.marks.get() <= MAX_MARKS {
+        let time_us = schedule.take(tracker, true);
+        let text = &text.as_bytes()[..text.floor_char_boundary(LONGEST_MARK)];
+        with_process(|process| {
+            process
+                .tables
+                .log
+                .append_text(&[text], |mark: &mut Mark, len| {
+                    (mark.text_len, mark.time_us) = (len, time_us)
+                })
+        });
+    }
+}
+
+/// The reader takes the end of the recording for a last census, and only needs its time.
+pub fn at_exit() {
+    if let Some(tracker) = tracker() {
+        tracker.heap.resident_bytes.set(process::resident_bytes());
+        // If the lock is held, the clock is fresh; and this may be a signal handler inside `mark`.
+        if let Some(mut schedule) = tracker.schedule.try_lock() {
+            schedule.advance(tracker);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! `--heap` and `--ldv`: follows each block from its allocation to its free.
+//!
+//! | module | job |
+//! |---|---|
+//! | `trailer` | what is kept after each block |
+//! | `blocks` | what an allocation, a reallocation and a free do |
+//! | `share` | one thread's counts, and the peak |
+//! | `census` | the clock, the columns of the chart, and `mark` |
+//! | `lives` | lag, use, drag and void; all of it does nothing without `--ldv` |
+//! | `shadow`, `barrier`, `sites` | how a read is seen, and told from a drop |
+
+#[cfg(ccprof_ldv)]
+pub mod barrier;
+pub mod blocks;
+pub mod census;
+#[cfg_attr(not(ccprof_ldv), path = "no_lives.rs")]
+mod lives;
+#[cfg(ccprof_ldv)]
+mod shadow;
+mod share;
+#[cfg(ccprof_ldv)]
+mod sites;
+mod trailer;
+
+use core::ptr::null_mut;
+use core::sync::atomic::Ordering::{Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicPtr};
+
+use crate::format::{Flag, Header, Heap, Holding};
+use crate::lifecycle::with_process;
+use crate::record::{Index, Link};
+use crate::sys::lock::Lock;
+use crate::sys::memory;
+
+pub use lives::used;
+pub use share::Share;
+
+/// What a program follows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Following {
+    /// No blocks.
+    Nothing,
+    /// Blocks, and under `--ldv` the reads that `used` declares.
+    Blocks,
+    /// Blocks, and the reads that the barrier sees.
+    Reads,
+}
+
+/// All that one process knows of its heap. A forked child makes a new one.
+struct Tracker {
+    heap: &'static Heap,
+    /// Tells this process's blocks from those that it inherited.
+    generation: u8,
+    newest_share: AtomicPtr<Share>,
+    newest_holding: AtomicPtr<Holding>,
+    /// Each stack's first holding, and each ledger's share. Only taken under the process's lock.
+    indices: Lock<(Index<Holding>, Index<Share>)>,
+    schedule: Lock<census::Schedule>,
+    eras: lives::Eras,
+}
+
+/// Once set it stays so, since blocks have their trailers for life.
+static HAS_TRAILERS: AtomicBool = AtomicBool::new(false);
+static TRACKER: AtomicPtr<Tracker> = AtomicPtr::new(null_mut());
+
+#[inline(always)]
+pub fn has_trailers() -> bool {
+    HAS_TRAILERS.load(Relaxed)
+}
+
+#[inline(always)]
+fn tracker() -> Option<&'static Tracker> {
+    TRACKER.follow()
+}
+
+/// Call it before the process has a second thread, or any node.
+pub fn start(header: &Header, following: Following) {
+    if following != Following::Nothing {
+        start_with(header, 0, lives::prepare(following));
+    }
+}
+
+/// Starts again in a forked child, if that has a file.
+pub fn restart(header: &Header, in_file: bool) {
+    let inherited = tracker();
+    TRACKER.clear();
+    if let Some(parent) = inherited.filter(|_| in_file) {
+        start_with(header, parent.generation.wrapping_add(1), parent.heap.reads);
+    }
+}
+
+fn start_with(header: &Header, generation: u8, reads: u32) {
+    let tracker = || {
+        let eras = lives::Eras::new()?;
+        let heap = with_process(|process| {
+            process
+                .tables
+                .log
+                .append(0, |heap: &mut Heap, _| heap.reads = reads)
+        })??;
+        memory::keep(Tracker {
+            heap,
+            generation,
+            newest_share: AtomicPtr::default(),
+            newest_holding: AtomicPtr::default(),
+            indices: Lock::new((Index::new(), Index::new())),
+            schedule: Lock::new(census::Schedule::new()),
+            eras,
+        })
+    };
+    let Some(tracker) = tracker() else {
+        return header.raise(Flag::NoHeap);
+    };
+    header.raise(Flag::Heap);
+    TRACKER.store(core::ptr::from_ref(tracker).cast_mut(), Release);
+    HAS_TRAILERS.store(true, Relaxed);
+    if !census::start() {
+        header.raise(Flag::NoHeap);
+    }
+}

@@ -1,0 +1,215 @@
+//! One thread's counts of the heap, and the peak.
+//!
+//! While one thread alone has used the heap, it compares its total with the peak at every
+//! allocation. After that each thread adds to a shared total only when it has drifted by the slack.
+//!
+//! A new peak copies nothing. It only raises a count, and a holding saves its figures when it next
+//! changes and finds the count raised.
+
+use core::cell::{Cell, UnsafeCell};
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use super::{Tracker, lives, tracker};
+use crate::format::{Heap, Holding};
+use crate::lifecycle::local::{current, local};
+use crate::lifecycle::{attach, with_process};
+use crate::record::{Index, Link, Tables, address, tail};
+use crate::sys::memory;
+
+/// All the threads' slack together is this part of the peak, unless each would have less than the least.
+const SLACK_DIVISOR: u64 = 256;
+const LEAST_SLACK: u64 = 1024;
+
+/// It goes with a ledger, from one thread to the next.
+pub struct Share {
+    pub(super) tracker: &'static Tracker,
+    owner: u64,
+    /// Bytes that the shared total has not been told of.
+    drift: Cell<i64>,
+    pub(super) serial: Cell<u16>,
+    /// By stack id.
+    holdings: UnsafeCell<Index<Holding>>,
+    overflow: &'static Holding,
+    pub(super) lives: lives::Share,
+    older: Option<&'static Share>,
+}
+
+// SAFETY: only the ledger's tenant uses it, or a census while that thread is held back.
+unsafe impl Sync for Share {}
+
+impl Share {
+    /// The calling thread's. If it has one, its current node is in its ledger.
+    #[inline(always)]
+    pub(super) fn own() -> Option<&'static Self> {
+        local().share.get().or_else(Self::find)
+    }
+
+    #[cold]
+    fn find() -> Option<&'static Self> {
+        let (tracker, owner) = (tracker()?, address(attach()?));
+        let share = with_process(|process| {
+            let known = tracker.indices.lock().1.get(owner);
+            known.or_else(|| Self::new(tracker, owner, &mut process.tables))
+        })?;
+        local().share.set(share);
+        share
+    }
+
+    fn new(tracker: &'static Tracker, owner: u64, tables: &mut Tables) -> Option<&'static Self> {
+        let (older, heap) = (tracker.newest_share.follow(), tracker.heap);
+        let share = memory::keep(Self {
+            tracker,
+            owner,
+            drift: Cell::new(0),
+            serial: Cell::new(0),
+            holdings: UnsafeCell::new(Index::new()),
+            overflow: new_holding(tracker, tables, owner, tables.overflow.id)?,
+            lives: lives::Share::new(tables)?,
+            older,
+        })?;
+        tracker.indices.lock().1.insert(owner, share);
+        tracker
+            .newest_share
+            .store(core::ptr::from_ref(share).cast_mut(), SeqCst);
+        heap.threads.add(1);
+        heap.sole_user.set(if older.is_none() { owner } else { 0 });
+        if older.is_some() {
+            heap.set_slack();
+        }
+        Some(share)
+    }
+
+    #[cfg_attr(not(ccprof_ldv), allow(dead_code))]
+    pub(super) fn all(tracker: &Tracker) -> impl Iterator<Item = &'static Self> + use<> {
+        // SAFETY: it is null or was stored from a `'static` reference.
+        let newest = unsafe { tracker.newest_share.load(SeqCst).as_ref() };
+        core::iter::successors(newest, |share| share.older)
+    }
+
+    /// That of the current stack.
+    #[inline(always)]
+    pub(super) fn current_holding(&self) -> &'static Holding {
+        let (node, overflow) = (current(), self.overflow);
+        let Some(link) = tail(node).first() else {
+            return overflow;
+        };
+        if link.get() == 0 {
+            link.set(address(self.holding_of(node.stack_id)));
+        }
+        // SAFETY: the link holds the address of a record.
+        unsafe { &*core::ptr::with_exposed_provenance(link.get() as usize) }
+    }
+
+    /// This thread's holding of the same stack.
+    #[inline(always)]
+    pub(super) fn counterpart(&self, holding: &'static Holding) -> &'static Holding {
+        match holding.owner == self.owner {
+            true => holding,
+            false => self.holding_of(holding.stack_id),
+        }
+    }
+
+    #[inline(never)]
+    fn holding_of(&self, stack_id: u32) -> &'static Holding {
+        // SAFETY: only this thread uses the index, and not from a signal handler.
+        let holdings = unsafe { &mut *self.holdings.get() };
+        let known = holdings.get(stack_id.into()).or_else(|| {
+            holdings.reserve()?;
+            let new = with_process(|process| {
+                new_holding(self.tracker, &mut process.tables, self.owner, stack_id)
+            })??;
+            holdings.insert(stack_id.into(), new);
+            Some(new)
+        });
+        known.unwrap_or(self.overflow)
+    }
+
+    /// Counts a change to one of this thread's holdings, and to the total.
+    #[inline(always)]
+    pub(super) fn change(&self, holding: &Holding, bytes: i64, blocks: i64) {
+        self.change_holding(holding, bytes, blocks);
+        self.change_total(bytes);
+    }
+
+    #[inline(always)]
+    pub(super) fn change_holding(&self, holding: &Holding, bytes: i64, blocks: i64) {
+        let peaks = self.tracker.heap.peaks.get();
+        if holding.peaks.get() != peaks {
+            holding.peak_bytes.set(holding.bytes.get());
+            holding.peak_blocks.set(holding.blocks.get());
+            holding.peaks.set(peaks);
+        }
+        holding.bytes.add(bytes.cast_unsigned());
+        holding.blocks.add(blocks.cast_unsigned());
+    }
+
+    #[inline(always)]
+    pub(super) fn change_total(&self, bytes: i64) {
+        let heap = self.tracker.heap;
+        if heap.sole_user.get() == self.owner {
+            heap.sole_bytes.add(bytes.cast_unsigned());
+            if bytes > 0 && heap.sole_bytes.get() > heap.peak_bytes.get() {
+                heap.peak_bytes.set(heap.sole_bytes.get());
+                heap.note_peak();
+            }
+        } else {
+            self.drift.set(self.drift.get() + bytes);
+            if self.drift.get().unsigned_abs() > heap.slack_bytes.get() {
+                heap.add_shared(self.drift.take());
+            }
+        }
+    }
+}
+
+fn new_holding(
+    tracker: &Tracker,
+    tables: &mut Tables,
+    owner: u64,
+    stack_id: u32,
+) -> Option<&'static Holding> {
+    let eldest = &mut tracker.indices.lock().0;
+    let holding = tables.log.append(0, |holding: &mut Holding, _| {
+        (holding.owner, holding.stack_id) = (owner, stack_id)
+    })?;
+    match eldest.get(stack_id.into()) {
+        Some(eldest) => holding.eldest.point_at(eldest),
+        None => eldest.insert(stack_id.into(), holding),
+    }
+    if let Some(older) = tracker.newest_holding.follow() {
+        holding.older.point_at(older);
+    }
+    tracker.newest_holding.point_at(holding);
+    Some(holding)
+}
+
+impl Heap {
+    /// The live bytes, but for the threads' drift.
+    pub(super) fn total(&self) -> u64 {
+        let total = self.sole_bytes.get().wrapping_add(self.shared_bytes.get());
+        total.cast_signed().max(0).cast_unsigned()
+    }
+
+    #[inline(never)]
+    fn add_shared(&self, bytes: i64) {
+        self.shared_bytes
+            .0
+            .fetch_add(bytes.cast_unsigned(), Relaxed);
+        let total = self.total();
+        if total > self.peak_bytes.get() && self.peak_bytes.0.fetch_max(total, Relaxed) < total {
+            self.note_peak();
+            self.set_slack();
+        }
+    }
+
+    /// Two threads that do this at once may raise the count by one, which is enough.
+    #[inline(always)]
+    fn note_peak(&self) {
+        self.peaks.add(1);
+        self.peak_us.set(self.now_us.get());
+    }
+
+    fn set_slack(&self) {
+        let slack = self.peak_bytes.get() / SLACK_DIVISOR / self.threads.get().max(1);
+        self.slack_bytes.set(slack.max(LEAST_SLACK));
+    }
+}
