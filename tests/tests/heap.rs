@@ -149,7 +149,7 @@ fn the_timeline_has_a_census_at_each_mark_and_grows_ever_more_slowly() {
 
     let chart = fs::read_to_string(run.dir.join("heap.svg")).unwrap();
     assert!(
-        chart.contains("before &lt;the&gt; spike") && chart.contains("2.86 MiB  spike"),
+        chart.contains("before &lt;the&gt; spike") && chart.contains("2.86 MiB: spike"),
         "{chart}"
     );
     let report = ccprof(&["report", "--heap"]).arg(&run.dir).succeed().stdout;

@@ -99,7 +99,7 @@ fn blocks_that_valgrind_finds_never_read_are_void() {
             *bytes_read.entry((*maker).to_owned()).or_default() += figure(&point, "rb")
         });
     }
-    // The optimiser gives cases with equal code one name, and DHAT cannot know of `used`.
+    // DHAT cannot know of `used`.
     bytes_read.retain(|maker, bytes| *bytes == 0 && !maker.contains("declared"));
     assert!(bytes_read.len() >= 5, "{bytes_read:#?}");
     let export = at_marks(&project, &["--bin", "biographies"], |_| {})
@@ -137,11 +137,11 @@ impl Block {
     }
 }
 
-/// Steps for `fixtures/heap/src/bin/script.rs`, and the blocks that they make. It starts with a
-/// census and ends with one.
+/// Steps for `fixtures/heap/src/bin/script.rs`, and the blocks that they make. It starts with two
+/// censuses and ends with one.
 fn random_script(seed: u64) -> (Vec<[u8; 4]>, Vec<Block>) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let (mut steps, mut era) = (vec![*b"c\0\0\0"], 1);
+    let (mut steps, mut era) = (vec![*b"c\0\0\0"; 2], 2);
     let (mut blocks, mut slots) = (Vec::<Block>::new(), BTreeMap::new());
     for _ in 0..1500 {
         let (slot, amount, place) = (random.u8(..40), random.u8(..), random.u8(..4));
@@ -195,8 +195,8 @@ fn every_census_and_every_stack_agree_with_a_naive_model() {
         let censuses = export.list("censuses");
         let mut byte_ns = [[0u128; 4]; 2];
         for (era, census) in censuses.iter().enumerate().skip(1) {
-            // The first census has only the standard library's blocks, which last until the end.
-            let mut expected = STATES.map(|state| figure(&censuses[0], state));
+            // The second census has only the standard library's blocks, which last until the end.
+            let mut expected = STATES.map(|state| figure(&censuses[1], state));
             for (state, size, stack) in blocks.iter().filter_map(|block| block.at(era)) {
                 expected[state] += size;
                 byte_ns[stack][state] += u128::from(

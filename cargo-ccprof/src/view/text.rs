@@ -90,6 +90,8 @@ pub fn escape(text: &str) -> Cow<'_, str> {
 
 /// `app::parse ← app::load ← …`: a stack from its innermost frame, in at most `frames` of them.
 pub fn callers(profile: &Profile, stack: StackId, frames: usize) -> String {
+    const CALLER_COLUMNS: usize = 28;
+
     let mut names = profile.path(stack);
     names.reverse();
     // Every stack ends in `MAIN`.
@@ -98,7 +100,10 @@ pub fn callers(profile: &Profile, stack: StackId, frames: usize) -> String {
         names.truncate(frames);
         names.push("…");
     }
-    names.join(" ← ")
+    let callers = names[1..]
+        .iter()
+        .map(|name| format!(" ← {}", shorten_path(name, CALLER_COLUMNS)));
+    [names[0].to_owned()].into_iter().chain(callers).collect()
 }
 
 /// The program, without its folder, and its arguments.

@@ -83,14 +83,14 @@ impl Barrier {
     /// For each crate that is compiled for the target.
     pub(super) fn arguments(&self, is_optimised: bool) -> Vec<OsString> {
         let mut arguments = vec!["-Cforce-frame-pointers=yes".to_owned()];
+        let Self::Working { sysroot } = self else {
+            return arguments.into_iter().map(Into::into).collect();
+        };
         arguments.extend(
             WRAPPED
                 .iter()
                 .map(|name| format!("-Clink-arg=-Wl,--wrap={name}")),
         );
-        let Self::Working { sysroot } = self else {
-            return arguments.into_iter().map(Into::into).collect();
-        };
         // The pass must run once, and last. One unit then inlines as link-time optimisation would.
         arguments.extend(["-Clto=off", "-Clinker-plugin-lto=no"].map(str::to_owned));
         arguments.extend(is_optimised.then(|| "-Ccodegen-units=1".to_owned()));

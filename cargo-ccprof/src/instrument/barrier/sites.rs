@@ -11,7 +11,7 @@ use addr2line::gimli::{self, AttributeValue, EndianSlice, LittleEndian, UnitOffs
 use anyhow::{Context, Result};
 use ccprof_recorder::format::{SiteFooter, site};
 use object::read::elf::{Dyn, ElfFile64};
-use object::{Object, ObjectSection};
+use object::{Object, ObjectSection, ObjectSymbol};
 
 use crate::instrument::support::RECORDER_SOURCES;
 
@@ -63,7 +63,27 @@ pub fn append_to(program: &Path, links_native_code: bool) -> Result<()> {
         sites: vec![site::UNKNOWN; code.size() as usize],
         known: HashMap::new(),
     };
+    // Some of the standard library's own dependencies have no debug information.
+    for symbol in file
+        .symbols()
+        .filter(|symbol| symbol.name().is_ok_and(|name| name.starts_with("_R")))
+    {
+        let site = if symbol.name()?.contains("drop_in_place") {
+            site::UPKEEP
+        } else {
+            site::LIBRARY
+        };
+        map.code(symbol.address(), symbol.size()).fill(site);
+    }
     (0..units.len()).try_for_each(|unit| map.paint(unit))?;
+    for symbol in file.symbols().filter(|symbol| {
+        symbol
+            .name()
+            .is_ok_and(|name| name.starts_with("__wrap_") || name.starts_with("__asan_"))
+    }) {
+        map.code(symbol.address(), symbol.size())
+            .fill(site::RECORDER);
+    }
 
     let has_foreign_code = links_native_code || needs_other_libraries(&file)?;
     let footer = [
@@ -115,6 +135,15 @@ struct Map<'a, 'data> {
 }
 
 impl Map<'_, '_> {
+    /// Empty for what the linker dropped, whose address is outside the code.
+    fn code(&mut self, address: u64, len: u64) -> &mut [u8] {
+        let from = self
+            .sites
+            .get_mut(address.wrapping_sub(self.start) as usize..);
+        from.and_then(|from| from.get_mut(..len as usize))
+            .unwrap_or_default()
+    }
+
     /// An inlined call comes after the function that it is in, and so is painted over it.
     fn paint(&mut self, index: usize) -> Result<()> {
         let unit = &self.units[index];
@@ -132,13 +161,11 @@ impl Map<'_, '_> {
             }
             let mut ranges = self.dwarf.die_ranges(unit, entry)?;
             while let Some(range) = ranges.next()? {
-                // What the linker dropped has an address outside the code.
-                let offsets = range.begin.wrapping_sub(self.start) as usize
-                    ..range.end.wrapping_sub(self.start) as usize;
-                if self.sites.get(offsets.clone()).is_some() {
+                let len = range.end.wrapping_sub(range.begin);
+                if !self.code(range.begin, len).is_empty() {
                     let site = self.site_of(index, entry.offset())?;
                     if site != site::LIBRARY || !is_inlined {
-                        self.sites[offsets].fill(site);
+                        self.code(range.begin, len).fill(site);
                     }
                 }
             }

@@ -80,9 +80,9 @@ fn by_stack(tree: &CallTree, censuses: &[Census]) -> Vec<Band> {
         let bytes = Vec::from_iter(censuses.iter().map(|census| held(census, stack)));
         Band {
             label: format!(
-                "{}  {}",
+                "{}: {}",
                 units::bytes(bytes.iter().copied().max().unwrap_or(0)),
-                text::callers(tree.profile, stack, 3)
+                text::callers(tree.profile, stack, heap::FRAMES)
             ),
             detail: tree.profile.path(stack).join("\n"),
             colour,
@@ -98,7 +98,7 @@ fn by_stack(tree: &CallTree, censuses: &[Census]) -> Vec<Band> {
     let bytes = Vec::from_iter(censuses.iter().map(rest));
     if let Some(&most @ 1..) = bytes.iter().max() {
         bands.push(Band {
-            label: format!("{}  other stacks", units::bytes(most)),
+            label: format!("{}: other stacks", units::bytes(most)),
             detail: "other stacks".into(),
             colour: OTHERS,
             bytes,

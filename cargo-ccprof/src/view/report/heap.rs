@@ -155,7 +155,7 @@ fn churn(profile: &Profile, cutoff: Cutoff) -> Section {
             churn
                 .lifetime_ns
                 .checked_div(freed)
-                .map_or_else(String::new, units::time),
+                .map_or_else(String::new, lifetime),
             units::count(churn.growths),
             units::count(churn.most_growths),
             units::bytes(churn.regrown_bytes),
@@ -180,7 +180,7 @@ fn churn(profile: &Profile, cutoff: Cutoff) -> Section {
         "most",
         "regrown",
     ];
-    let legend = "A temporary is freed by its own thread within 10 ms and 8 allocations. `grown` counts reallocations to a larger \
+    let legend = "`allocs` counts reallocations too. A temporary is freed by its own thread within 10 ms and 8 allocations. `grown` counts reallocations to a larger \
         size, `most` those of one block, and `regrown` the bytes that they may have had to copy.";
     Section {
         title: "Blocks",
@@ -188,6 +188,15 @@ fn churn(profile: &Profile, cutoff: Cutoff) -> Section {
             Block::Table(Table::new(&titles, "allocating stack", rows)),
             Block::Paragraph(legend.into()),
         ],
+    }
+}
+
+/// The clock is no finer than this.
+fn lifetime(ns: u64) -> String {
+    if ns < 1_000_000 {
+        "<1 ms".into()
+    } else {
+        units::time(ns)
     }
 }
 

@@ -74,6 +74,8 @@ pub mod site {
     pub const OWN: u8 = 2;
     /// It drops or moves what it reads, which is no use.
     pub const UPKEEP: u8 = 3;
+    /// It is the barrier's.
+    pub const RECORDER: u8 = 4;
 }
 
 /// Ends the program's file, after one [`site`] for each byte of its code.

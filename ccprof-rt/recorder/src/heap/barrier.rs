@@ -9,15 +9,9 @@ use super::shadow;
 /// A range lies within one block, so its first byte stands for it.
 #[inline(always)]
 fn read(start: *const u8, len: usize, is_certain: bool) {
-    if len > 0 && shadow::covers(start) && shadow::is_poisoned(start) && is_trusted() {
+    if len > 0 && shadow::covers(start) && shadow::is_poisoned(start) {
         on_read(start, is_certain);
     }
-}
-
-/// If it has failed its self-test, the few reads that it still sees would only mislead.
-#[inline(always)]
-fn is_trusted() -> bool {
-    super::tracker().is_none_or(|tracker| tracker.heap.reads != crate::format::reads::DECLARED)
 }
 
 /// Whether the barrier sees `reader` read its argument. It needs no recording.

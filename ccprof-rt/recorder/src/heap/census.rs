@@ -10,6 +10,7 @@ use crate::format::{Band, CENSUS_VARIABLE, Census, Holding, MAX_COLUMNS, MAX_MAR
 use crate::lifecycle::with_process;
 use crate::record::{Link, Tables};
 use crate::sys::clock::{self, Clock};
+use crate::sys::thread::ThreadId;
 use crate::sys::{KeptErrno, process, thread};
 
 const PARTS_OF_THE_RUN: u64 = 100;
@@ -69,11 +70,14 @@ impl Schedule {
         let wants_column =
             now_us >= self.next_column_us && self.columns < MAX_COLUMNS - MAX_MARKS as usize;
         if now_us >= self.next_census_us && (wants_column || cfg!(ccprof_ldv)) {
+            // Not the time that passes, most of which may be a wait for a thread without a CPU.
+            let own_clock = Clock::cpu(ThreadId::current());
+            let before_ns = own_clock.now_ns();
             self.take(tracker, wants_column);
             if wants_column {
                 self.next_column_us = now_us + period_us;
             }
-            let rest_us = (self.now_us() - now_us) * REST;
+            let rest_us = own_clock.now_ns().saturating_sub(before_ns) / 1000 * REST;
             let usual_us = period_us
                 .min(LONGEST_ERA_US)
                 .max(rest_us.min(20 * LONGEST_ERA_US));

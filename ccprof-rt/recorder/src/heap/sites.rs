@@ -56,7 +56,7 @@ pub fn of_caller(is_certain: bool) -> Option<u32> {
             Some(site::OWN) => return Some(after_call as u32),
             Some(site::UPKEEP) if !is_certain => return None,
             Some(site::LIBRARY | site::UPKEEP) if innermost == 0 => innermost = after_call as u32,
-            Some(site::LIBRARY | site::UPKEEP) => {}
+            Some(site::LIBRARY | site::UPKEEP | site::RECORDER) => {}
             _ => break,
         }
         if outer <= frame.addr() {

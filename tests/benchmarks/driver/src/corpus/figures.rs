@@ -75,9 +75,9 @@ pub fn share_in_place(all: &[Row], chosen: &[Row]) -> f64 {
 /// What DHAT saw.
 #[derive(Default)]
 pub struct Dhat {
-    /// Through Rust's allocator.
+    /// Through Rust's global allocator.
     pub rust: Allocated,
-    /// By the function, not in Rust or else the recorder's, that called `malloc`.
+    /// By the function that called `malloc` in some other way.
     pub others: BTreeMap<String, Allocated>,
 }
 
@@ -89,24 +89,34 @@ pub fn dhat(file: &str) -> Result<Dhat> {
         .context("DHAT wrote no program points")?
     {
         let frames = point["fs"].as_array().into_iter().flatten();
-        let mut frames = frames.filter_map(|frame| json["ftbl"][frame.as_u64()? as usize].as_str());
-        let caller = frames
-            .find(|frame| !frame.contains("vgpreload") && !frame.contains("vg_replace_malloc"));
-        let caller = caller.context("a block has no stack")?;
+        let frames = frames.filter_map(|frame| json["ftbl"][frame.as_u64()? as usize].as_str());
+        let frames =
+            Vec::from_iter(frames.filter(|frame| {
+                !frame.contains("vgpreload") && !frame.contains("vg_replace_malloc")
+            }));
+        let has = |sign: &str| frames.iter().any(|frame| frame.contains(sign));
         let allocated = Allocated {
             blocks: point["tbk"].as_u64().unwrap_or_default(),
             bytes: point["tb"].as_u64().unwrap_or_default(),
         };
-        let is_foreign = [".so", ".c:", ".h:", "stow", "pthread_create"]
-            .iter()
-            .any(|sign| caller.contains(sign));
-        match is_foreign {
-            true => dhat
+        let other_caller = match frames.first().context("a block has no stack")? {
+            // It takes its handle from `System`, whatever the global allocator is.
+            _ if has("std::thread::thread::Inner, std::alloc::System") => Some("Thread::new"),
+            _ if ["alloc.rs:", "allocator.rs:", "raw_vec"]
+                .into_iter()
+                .any(has) =>
+            {
+                None
+            }
+            caller => caller.split([' ', '<', '@']).nth(1),
+        };
+        match other_caller {
+            Some(caller) => dhat
                 .others
-                .entry(caller.split(' ').nth(1).unwrap_or(caller).to_owned())
+                .entry(caller.to_owned())
                 .or_default()
                 .add(allocated),
-            false => dhat.rust.add(allocated),
+            None => dhat.rust.add(allocated),
         }
     }
     Ok(dhat)
