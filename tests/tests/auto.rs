@@ -84,7 +84,9 @@ fn panics_keep_their_lines_and_columns() {
         assert_eq!(profiled.run.stdout, plain_output(&project, "places"));
         assert_eq!(
             functions(&profiled.export),
-            ["descend", "get", "main", "short", "tabs", "é"]
+            [
+                "checked", "descend", "get", "guarded", "main", "short", "tabs", "é"
+            ]
         );
     }
 }
@@ -97,6 +99,8 @@ fn the_default_rule_is_implied_drops_tiny_functions_and_keeps_a_tail_call_a_loop
     let outline = "
         1 $::main
           1 $::fill
+          3 $::copy
+          3 $::odd
           1 $::finish
             1 $::digest
             1 $::label
@@ -136,7 +140,7 @@ fn patterns_come_from_the_command_line_and_the_manifest() {
 
     let table = "[package.metadata.ccprof]\nauto = \"all\"\nauto-exclude = [\"Grid\", \"*i*\"]\nauto-include = \"main\"\n";
     append(&project, "Cargo.toml", table);
-    assert_eq!(chosen(&[]), ["count_down", "label", "main"]);
+    assert_eq!(chosen(&[]), ["copy", "count_down", "label", "main", "odd"]);
     assert_eq!(chosen(&["--no-auto"]), ["main"]);
 
     let idle = project
@@ -201,6 +205,8 @@ fn warnings_and_errors_are_the_plain_builds() {
             .finish();
         (finished.status.code(), finished.stderr)
     };
+    let path = project.dir.join("src/bin/rule.rs");
+    let clean = fs::read_to_string(&path).unwrap();
     for (fault, status) in [
         (
             "#[allow(dead_code)] fn late(unused: u8) -> String { 1.to_string() }\n",
@@ -210,10 +216,14 @@ fn warnings_and_errors_are_the_plain_builds() {
             "#[deny(dead_code)] fn denied() -> String { 1.to_string() }\n",
             101,
         ),
+        (
+            "#[allow(dead_code)] fn sum() -> String { (255u8 + 1).to_string() }\n",
+            101,
+        ),
         ("fn wrong() -> u8 { 1.to_string() }\n", 101),
         ("fn broken( {\n", 101),
     ] {
-        append(&project, "src/bin/rule.rs", fault);
+        fs::write(&path, clean.clone() + fault).unwrap();
         let plain = messages(project.cargo(&["build"]));
         assert!(
             plain.0 == Some(status) && plain.1.contains("--> src/bin/rule.rs"),
@@ -246,4 +256,45 @@ fn futures_may_nest_as_deeply_as_in_a_plain_build() {
     let profiled = project.profile(&["--bin", "deep"]);
     assert_eq!(profiled.run.stdout, plain_output(&project, "deep"));
     assert_eq!(profiled.export.total("entries"), DEPTH as u64 + 2);
+}
+
+#[test]
+fn recursion_that_the_optimiser_makes_a_loop_stays_one() {
+    let project = Project::fixture("auto");
+    let profiled = project.profile(&["--bin", "tails"]);
+    assert_eq!(profiled.run.stdout, plain_output(&project, "tails"));
+    assert_eq!(
+        functions(&profiled.export),
+        ["by_path", "chained", "in_a_block", "main", "named"]
+    );
+    assert_eq!(profiled.export.total("entries"), 1 + 4 * 3_000_001);
+}
+
+#[test]
+fn a_linked_folder_keeps_its_own_neighbours() {
+    let project = Project::fixture("auto");
+    let elsewhere = project.scratch();
+    fs::create_dir(elsewhere.join("linked")).unwrap();
+    fs::write(elsewhere.join("data.txt"), "right").unwrap();
+    let module = "pub fn text() -> &'static str {\n    include_str!(\"../data.txt\")\n}\n";
+    fs::write(elsewhere.join("linked/mod.rs"), module).unwrap();
+    let folder = project.dir.join("src/bin/links");
+    fs::create_dir(&folder).unwrap();
+    fs::write(folder.join("data.txt"), "wrong").unwrap();
+    fs::write(
+        folder.join("main.rs"),
+        "mod linked;\nfn main() { print!(\"{}\", linked::text()) }",
+    )
+    .unwrap();
+    std::os::unix::fs::symlink(elsewhere.join("linked"), folder.join("linked")).unwrap();
+
+    let profiled = project.profile(&["--auto=all", "--bin", "links"]);
+    assert_eq!(
+        (&*profiled.run.stdout, functions(&profiled.export)),
+        ("right", vec!["main".into(), "text".into()])
+    );
+    assert_eq!(
+        fs::read_to_string(elsewhere.join("linked/mod.rs")).unwrap(),
+        module
+    );
 }

@@ -98,7 +98,7 @@ fn nextest_runs_a_process_for_each_test() {
         .profile_of("test", &["--nextest"], |_| {})
         .complete();
     assert_eq!(blocks(&all.export), expected(OF_ALL_TESTS));
-    assert_eq!(all.export.json["run"]["processes"], 8);
+    assert_eq!(all.export.json["run"]["processes"], 9);
 
     let arguments = [
         "--nextest",

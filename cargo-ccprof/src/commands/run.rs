@@ -28,6 +28,15 @@ pub fn run(
         profiling,
     }: Args,
 ) -> Result<ExitStatus> {
+    if std::env::args_os()
+        .collect::<Vec<_>>()
+        .windows(2)
+        .any(|pair| pair == ["--auto", "all"])
+    {
+        crate::print_warning(
+            "`all` goes to the program; for a centre on every function, write --auto=all",
+        );
+    }
     let selection = BuildSelection::default();
     let build = profiling.prepare(Goal::Run, &selection)?;
     let launch = build.launch(&arguments)?;

@@ -96,7 +96,7 @@ fn run(goal: Goal, args: Common, only_doctests: bool) -> Result<ExitStatus> {
     )?;
     // The build failed, and cargo has said why, or there was nothing to run.
     if recording::files_in(&folder.recordings())?.is_empty() {
-        if status.success() && !args.no_run {
+        if status.success() && !args.no_run && !words.contains(&"--list".into()) {
             crate::print_warning(
                 "nothing was recorded, so there is no profile; doctests and the tests of procedural macros do not record",
             );

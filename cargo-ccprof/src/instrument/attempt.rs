@@ -72,6 +72,8 @@ pub struct Attempt {
     pub error_places: Vec<(PathBuf, usize)>,
     pub has_denied_lint: bool,
     pub has_withheld_warnings: bool,
+    /// Whether one of those is of a lint that a mere check does not reach.
+    pub has_late_lint: bool,
     /// What cargo has not been told yet.
     held: Vec<u8>,
     /// Set once cargo has been told of the metadata, and may have started on dependent crates.
@@ -90,6 +92,7 @@ impl Attempt {
             error_places: Vec::new(),
             has_denied_lint: false,
             has_withheld_warnings: false,
+            has_late_lint: false,
             held: Vec::new(),
             is_final: false,
         };
@@ -112,6 +115,7 @@ impl Attempt {
         let is_source_warning = message.level == "warning" && !message.spans.is_empty();
         if is_source_warning && handling == Handling::ReleaseWithoutWarnings {
             self.has_withheld_warnings = true;
+            self.has_late_lint |= ["arithmetic_overflow", "unconditional_panic"].contains(&code);
             return;
         }
         self.held.extend(line);

@@ -53,7 +53,7 @@ pub fn compile(compilation: &mut Compilation, edited: &Replacements) -> Result<O
             return with_own_warnings(compilation, attempt).map(Some);
         }
         if round == 0 {
-            let check = compilation.check()?;
+            let check = compilation.check(false)?;
             if !check.status.success() {
                 return Ok(Some(check.without_retry()));
             }
@@ -88,8 +88,9 @@ fn with_own_warnings(compilation: &Compilation, attempt: Attempt) -> Result<Atte
     if !attempt.status.success() || !attempt.has_withheld_warnings {
         return Ok(attempt);
     }
+    let has_late_lint = attempt.has_late_lint;
     attempt.report()?;
-    Ok(compilation.check()?.without_retry())
+    Ok(compilation.check(has_late_lint)?.without_retry())
 }
 
 /// A member's paths start at the workspace already. A dependency's start at its own folder's name.

@@ -85,9 +85,14 @@ impl<'a> Compilation<'a> {
     }
 
     /// Gets the compiler's errors and warnings on the user's own files, and keeps no output.
-    pub fn check(&self) -> Result<Attempt> {
+    pub fn check(&self, with_late_lints: bool) -> Result<Attempt> {
+        let emit = if with_late_lints {
+            "--emit=mir"
+        } else {
+            "--emit=metadata"
+        };
         let scratch = tempfile::tempdir_in(&self.settings.build_dir)?;
-        let rustc = self.rustc(self.invocation.arguments_of_check(scratch.path()))?;
+        let rustc = self.rustc(self.invocation.arguments_of_check(emit, scratch.path()))?;
         Attempt::run(rustc, Handling::Check)
     }
 

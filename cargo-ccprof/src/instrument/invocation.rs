@@ -74,9 +74,8 @@ impl Invocation {
     }
 
     /// For a run that only checks the crate, and writes into `out_dir`.
-    pub fn arguments_of_check(&self, out_dir: &Path) -> Vec<OsString> {
-        let mut kept: Vec<OsString> =
-            vec!["--emit=metadata".into(), "--out-dir".into(), out_dir.into()];
+    pub fn arguments_of_check(&self, emit: &str, out_dir: &Path) -> Vec<OsString> {
+        let mut kept: Vec<OsString> = vec![emit.into(), "--out-dir".into(), out_dir.into()];
         let mut arguments = self.arguments.iter().peekable();
         while let Some(argument) = arguments.next() {
             let is_value_dropped = |value: &&String| {

@@ -2,12 +2,12 @@
 //!
 //! The folders on the way to those files are real, and all else in them is a link to the original,
 //! so `mod`, `#[path]` and `include!` find what they would have found. A shadow is made for one run
-//! of rustc, and its files are written before any link exists, so no write can reach an original.
+//! of rustc, and its files are written before any link out of it exists, so no write can reach an original.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -39,35 +39,31 @@ impl Shadow {
         }
         let mut folders = BTreeSet::new();
         for (path, text) in replacements {
-            let path = normalised(&original.join(path));
-            fs_err::create_dir_all(mirror(path.parent().unwrap_or(&original)))?;
-            fs_err::write(mirror(&path), text)?;
-            folders.extend(
-                path.ancestors()
-                    .skip(1)
-                    .filter(|folder| folder.starts_with(top))
-                    .map(Path::to_owned),
-            );
+            // Each step is taken as the kernel takes it, so that `..` after a link leads where it did.
+            let mut folder = original.clone();
+            for step in path.parent().into_iter().flat_map(Path::components) {
+                let (named, real) = (folder.join(step), fs_err::canonicalize(folder.join(step))?);
+                fs_err::create_dir_all(mirror(&folder))?;
+                if named.is_symlink() {
+                    _ = symlink(mirror(&real), mirror(&named));
+                }
+                folders.extend(folder.ancestors().map(Path::to_owned));
+                folder = real;
+            }
+            fs_err::create_dir_all(mirror(&folder))?;
+            fs_err::write(
+                mirror(&folder).join(path.file_name().unwrap_or_default()),
+                text,
+            )?;
+            folders.extend(folder.ancestors().map(Path::to_owned));
         }
+        folders.retain(|folder| folder.starts_with(top));
         // A folder that cannot be listed holds no sources, and a name that is taken is a replacement.
         for entry in folders.iter().flat_map(fs::read_dir).flatten().flatten() {
             _ = symlink(entry.path(), mirror(&entry.path()));
         }
         Ok(shadow)
     }
-}
-
-/// A path without the `..` that it can do without. In a shadow, the folders on it are no links.
-pub fn normalised(path: &Path) -> PathBuf {
-    let mut normalised = PathBuf::new();
-    for part in path.components() {
-        match (part, normalised.components().next_back()) {
-            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => _ = normalised.pop(),
-            _ => normalised.push(part),
-        }
-    }
-    normalised
 }
 
 impl Drop for Shadow {

@@ -217,7 +217,7 @@ impl<'a> Build<'a> {
             .filter(|it| !self.settings.has_matched(it))
         {
             crate::print_warning(&format!(
-                "the pattern `{}` matches no function in the workspace, or in a dependency that --auto-deps names",
+                "the pattern `{}` matches no function in the workspace, or in a dependency that --auto-deps names; files go by their paths from the workspace",
                 pattern.text
             ));
         }

@@ -64,10 +64,14 @@ impl Wishes {
     }
 
     pub fn add_patterns(&mut self, texts: &[String], includes: bool) {
-        let pattern = |text: &String| Pattern {
+        // A comma may also be part of a type.
+        let texts = texts
+            .iter()
+            .flat_map(|text| text.split(move |c| c == ',' && !text.contains('<')));
+        let pattern = |text: &str| Pattern {
             text: text.trim().to_owned(),
             includes,
         };
-        self.patterns.extend(texts.iter().map(pattern));
+        self.patterns.extend(texts.map(pattern));
     }
 }

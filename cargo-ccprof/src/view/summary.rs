@@ -44,7 +44,7 @@ pub fn render(subject: &Subject) -> String {
         notes.push("`cargo ccprof report --latency` gives the percentiles.".into());
     }
     if !tree.profile.run.uninstrumented.is_empty() {
-        notes.push("Some code could not be given centres; `cargo ccprof report` lists it.".into());
+        notes.push("Some code has no centres, and its costs go to its callers; `cargo ccprof report` lists it.".into());
     }
     blocks.push(Block::Notes(notes));
     format!(

@@ -3,7 +3,9 @@
 use proc_macro2::{Ident, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Item, Macro, Stmt};
+use syn::{
+    Block, Expr, ExprBlock, ExprUnsafe, Item, Local, Macro, Pat, ReturnType, Signature, Stmt,
+};
 
 use crate::syntax::{ends_in, mentions};
 
@@ -12,13 +14,21 @@ type Edit<'a> = &'a mut dyn FnMut(&mut Expr);
 /// Edits the operand of each `return` and the last expression, branch by branch.
 pub fn for_each(body: &mut Block, edit: Edit) {
     Returns(&mut |value| for_each_branch(value, edit)).visit_block_mut(body);
-    if let Some(last) = last_expression(body) {
+    if let Some(last) = value_of(body) {
         for_each_branch(last, edit);
     }
 }
 
+/// Edits each expression after which the function has nothing left to do.
+pub fn for_each_tail(signature: &Signature, body: &mut Block, edit: Edit) {
+    for_each(body, edit);
+    if matches!(signature.output, ReturnType::Default) {
+        for_each_last_statement(body, edit);
+    }
+}
+
 /// Edits the `statement;` that a function with no value ends with, branch by branch.
-pub fn for_each_last_statement(block: &mut Block, edit: Edit) {
+fn for_each_last_statement(block: &mut Block, edit: Edit) {
     match block.stmts.last_mut() {
         Some(Stmt::Expr(last, Some(_))) => edit(last),
         Some(Stmt::Expr(last, None)) => last_statements_in(last, edit),
@@ -28,7 +38,9 @@ pub fn for_each_last_statement(block: &mut Block, edit: Edit) {
 
 fn last_statements_in(expr: &mut Expr, edit: Edit) {
     match expr {
-        Expr::Block(inner) => for_each_last_statement(&mut inner.block, edit),
+        Expr::Block(ExprBlock { block, .. }) | Expr::Unsafe(ExprUnsafe { block, .. }) => {
+            for_each_last_statement(block, edit)
+        }
         Expr::If(choice) => {
             for_each_last_statement(&mut choice.then_branch, edit);
             choice
@@ -79,12 +91,25 @@ fn last_expression(block: &mut Block) -> Option<&mut Expr> {
     }
 }
 
+/// The last expression, or the value in a final `let name = value; name`.
+fn value_of(block: &mut Block) -> Option<&mut Expr> {
+    let is_named = matches!(&block.stmts[..], [.., Stmt::Local(Local { pat: Pat::Ident(bound), .. }), Stmt::Expr(Expr::Path(last), None)]
+        if last.path.is_ident(&bound.ident) && bound.by_ref.is_none());
+    match &mut block.stmts[..] {
+        [.., Stmt::Local(named), _] if is_named => named.init.as_mut().map(|init| &mut *init.expr),
+        [.., Stmt::Expr(last, None)] => Some(last),
+        _ => None,
+    }
+}
+
 fn for_each_branch(expr: &mut Expr, edit: Edit) {
     let branches: Vec<&mut Expr> = match expr {
-        Expr::Block(inner) => last_expression(&mut inner.block).into_iter().collect(),
+        Expr::Block(ExprBlock { block, .. }) | Expr::Unsafe(ExprUnsafe { block, .. }) => {
+            value_of(block).into_iter().collect()
+        }
         Expr::If(choice) => {
             let otherwise = choice.else_branch.as_mut().map(|(_, branch)| &mut **branch);
-            let then = last_expression(&mut choice.then_branch);
+            let then = value_of(&mut choice.then_branch);
             then.into_iter().chain(otherwise).collect()
         }
         Expr::Match(choice) => choice.arms.iter_mut().map(|arm| &mut *arm.body).collect(),

@@ -2,7 +2,7 @@
 
 use proc_macro2::Span;
 use quote::{ToTokens, quote};
-use syn::{Attribute, Block, LitStr, ReturnType, Signature};
+use syn::{Attribute, Block, LitStr, Signature};
 
 use crate::syntax::mentions;
 use crate::{async_fn, guard, recursion, returned_future};
@@ -71,8 +71,7 @@ impl<'a> Function<'a> {
             if !mentions(body.to_token_stream(), &[&signature.ident.to_string()]) {
                 return guard::prepend(body, guard::enter(&centre));
             }
-            let returns_value = matches!(signature.output, ReturnType::Type(..));
-            recursion::free_tail_calls(&signature.ident, returns_value, body);
+            recursion::free_tail_calls(signature, body);
             guard::prepend(
                 body,
                 guard::hold(quote!(::__ccprof::enter_recursive(#centre))),

@@ -44,6 +44,7 @@ mod syntax;
 pub use annotation::is_annotation;
 pub use attribute::cost_centre;
 pub use deferred::{Deferred, deferred};
+pub use exits::for_each_tail;
 pub use function::{Function, Obstacle};
 pub use items::{charge_lazy_statics, is_global_allocator};
 pub use scc::scc;

@@ -12,40 +12,46 @@
 use proc_macro2::Ident;
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr};
+use syn::{BinOp, Block, Expr, Item, Macro, Signature, Stmt};
 
 use crate::exits;
 use crate::guard::variable;
-use crate::syntax::{mentions, surround};
+use crate::syntax::{ends_in, is_one_of, mentions, surround};
 
-pub fn free_tail_calls(function: &Ident, returns_value: bool, body: &mut Block) {
-    let guard = variable("guard");
+pub fn free_tail_calls(signature: &Signature, body: &mut Block) {
+    let (function, guard) = (&signature.ident, variable("guard"));
     let has_locals = mentions(body.to_token_stream(), &["let"]);
+    let is_opaque = mentions(signature.output.to_token_stream(), &["impl"]);
     let mut edit = |exit: &mut Expr| {
         if !is_tail_call(function, exit) {
             return;
         }
-        let mut survey = Survey::default();
+        let mut survey = Survey {
+            is_opaque,
+            ..Survey::default()
+        };
         survey.visit_expr_mut(exit);
         // The new branches would drop such a temporary before the locals, and not after them.
         if !(survey.cannot_be_copied || survey.borrows_temporary && has_locals) {
             surround(exit, |exit| quote!(::__ccprof::tail_call!(#guard, #exit)));
         }
     };
-    exits::for_each(body, &mut edit);
-    if !returns_value {
-        exits::for_each_last_statement(body, &mut edit);
-    }
+    exits::for_each_tail(signature, body, &mut edit);
 }
 
 /// `f(…)`, or `x + f(…)` and the like, which the optimiser gives an accumulator.
 fn is_tail_call(function: &Ident, exit: &Expr) -> bool {
-    let Expr::Binary(binary) = exit else {
-        return is_call_of(function, exit);
+    let binary = match exit {
+        Expr::Binary(binary) => binary,
+        Expr::Paren(inner) => return is_tail_call(function, &inner.expr),
+        Expr::Unsafe(inner) if let [Stmt::Expr(only, None)] = &inner.block.stmts[..] => {
+            return is_tail_call(function, only);
+        }
+        _ => return is_call_of(function, exit),
     };
     let (left, right) = (
-        is_call_of(function, &binary.left),
-        is_call_of(function, &binary.right),
+        is_tail_call(function, &binary.left),
+        is_tail_call(function, &binary.right),
     );
     match binary.op {
         BinOp::Add(_) | BinOp::Mul(_) | BinOp::BitAnd(_) | BinOp::BitOr(_) | BinOp::BitXor(_) => {
@@ -65,8 +71,10 @@ fn is_call_of(function: &Ident, expr: &Expr) -> bool {
             };
             match Vec::from_iter(callee.path.segments.iter().map(|segment| &segment.ident))[..] {
                 [name] => name == function,
-                [owner, name] => owner == "Self" && name == function,
-                _ => false,
+                [owner, .., name] => {
+                    is_one_of(owner, &["Self", "self", "super", "crate"]) && name == function
+                }
+                [] => false,
             }
         }
         Expr::MethodCall(call) => {
@@ -78,6 +86,8 @@ fn is_call_of(function: &Ident, expr: &Expr) -> bool {
 
 #[derive(Default)]
 struct Survey {
+    /// Whether the function returns an `impl Trait`, which might hold a closure that it is given.
+    is_opaque: bool,
     /// Each copy might have a type, or items, of its own.
     cannot_be_copied: bool,
     borrows_temporary: bool,
@@ -85,10 +95,8 @@ struct Survey {
 
 impl VisitMut for Survey {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        self.cannot_be_copied |= matches!(
-            expr,
-            Expr::Async(_) | Expr::Block(_) | Expr::Closure(_) | Expr::Macro(_) | Expr::Verbatim(_)
-        );
+        self.cannot_be_copied |= matches!(expr, Expr::Verbatim(_))
+            || self.is_opaque && matches!(expr, Expr::Async(_) | Expr::Closure(_));
         let is_temporary = |place: &Expr| {
             !matches!(
                 place,
@@ -117,6 +125,14 @@ impl VisitMut for Survey {
             _ => false,
         };
         visit_mut::visit_expr_mut(self, expr);
+    }
+
+    fn visit_item_mut(&mut self, _: &mut Item) {
+        self.cannot_be_copied = true;
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        self.cannot_be_copied |= !ends_in(&call.path, &["matches", "cfg", "vec"]);
     }
 
     /// Such as `#[cfg]`, which must stay on the whole expression.

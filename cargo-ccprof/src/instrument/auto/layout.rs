@@ -176,11 +176,29 @@ impl Leaves {
     }
 }
 
-/// Whether the user's tokens here are a signature, or hold no operation that reports its place.
+/// Whether the user's tokens here hold nothing that reports its place, before any signature.
 fn cannot_panic(leaves: &[Leaf]) -> bool {
-    let mut own = leaves.iter().filter(|leaf| leaf.place.is_some());
-    own.clone().any(|leaf| leaf.text == "fn")
-        || !own.any(|leaf| ["[", "!", ".", "+", "-", "*", "/", "%"].contains(&&*leaf.text))
+    let own = Vec::from_iter(
+        leaves
+            .iter()
+            .filter(|leaf| leaf.place.is_some())
+            .map(|leaf| &*leaf.text),
+    );
+    let is_risky = |at: usize| match (
+        own[..at].last().copied().unwrap_or(""),
+        own[at],
+        own.get(at + 1),
+    ) {
+        ("#", "[", _) | (_, "-", Some(&">")) => false,
+        // Patterns, `pub(crate)`, `#[inline(always)]` and `LazyLock::new(` are no calls, or harmless ones.
+        (name, "(", _) => {
+            name.starts_with(char::is_lowercase) && !["pub", "inline", "new"].contains(&name)
+        }
+        (_, mark, _) => ["[", "!", ".", "+", "-", "*", "/", "%"].contains(&mark),
+    };
+    !(0..own.len())
+        .take_while(|&at| own[at] != "fn")
+        .any(is_risky)
 }
 
 /// The comment that a `#` was made from, if any.

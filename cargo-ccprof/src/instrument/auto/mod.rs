@@ -92,6 +92,7 @@ impl Request<'_> {
             ..Rewritten::default()
         };
         let mut chosen = self.choose(&mut survey, &mut rewritten.matched);
+        let small = survey.functions.len() - chosen.values().map(BTreeSet::len).sum::<usize>();
         for (file, source) in survey.files {
             if self.rejected.contains(&(file.clone(), WHOLE_FILE)) {
                 survey.gaps.add(&file, Cause::Rejected, 1);
@@ -103,6 +104,10 @@ impl Request<'_> {
         }
         if self.selection.level != Level::Off {
             rewritten.gaps = survey.gaps.lines(|file| self.shown(file));
+        }
+        if self.selection.level == Level::Default && small > 0 {
+            let (root, all) = (self.shown(self.root), survey.functions.len());
+            rewritten.gaps.insert(format!("{root}: {small} of the crate's {all} functions, mostly as too small; see --auto=all and --auto-include"));
         }
         rewritten
     }

@@ -5,13 +5,15 @@ use std::collections::HashMap;
 
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Ident, ItemImpl, ItemTrait, Path, Type};
+use syn::{Ident, ItemImpl, ItemTrait, Path, Type, TypeParamBound};
 
 /// What a function is written in.
 #[derive(Clone, Default)]
 pub struct Scope {
     /// The crate, modules and enclosing functions, joined by `::`.
     path: String,
+    /// Inside a trait's method, the same as a report has it: `<app::Ast as Debug>::fmt`.
+    reported: Option<String>,
     pub owner: Option<Owner>,
 }
 
@@ -37,8 +39,13 @@ impl TypeHomes {
 
 impl Owner {
     pub fn of_impl(block: &ItemImpl) -> Self {
+        let name = type_name(&block.self_ty);
+        let is_parameter = block
+            .generics
+            .type_params()
+            .any(|parameter| parameter.ident == name);
         Self {
-            name: type_name(&block.self_ty),
+            name: if is_parameter { "_".to_owned() } else { name },
             implemented: block.trait_.as_ref().map(|(path, _)| last_segment(path)),
         }
     }
@@ -55,7 +62,12 @@ fn type_name(ty: &Type) -> String {
     match ty {
         Type::Path(named) => last_segment(&named.path),
         Type::Reference(reference) => type_name(&reference.elem),
-        other => other.to_token_stream().to_string(),
+        Type::TraitObject(object)
+            if let Some(TypeParamBound::Trait(bound)) = object.bounds.first() =>
+        {
+            last_segment(&bound.path)
+        }
+        other => other.to_token_stream().to_string().replace(' ', ""),
     }
 }
 
@@ -69,17 +81,24 @@ impl Scope {
     pub fn root(crate_name: &str) -> Self {
         Self {
             path: crate_name.to_owned(),
-            owner: None,
+            ..Self::default()
         }
     }
 
     pub fn enter_module(&mut self, name: &str) {
-        self.path += &format!("::{name}");
+        for path in self.reported.iter_mut().chain([&mut self.path]) {
+            *path += &format!("::{name}");
+        }
     }
 
     pub fn enter_function(&mut self, name: &str) {
         if let Some(owner) = self.owner.take() {
-            self.enter_module(&owner.name);
+            let (path, name) = (&self.path, &owner.name);
+            let reported = owner
+                .implemented
+                .map(|implemented| format!("<{path}::{name} as {implemented}>"));
+            self.enter_module(name);
+            self.reported = reported.or(self.reported.take());
         }
         self.enter_module(name);
     }
@@ -91,7 +110,12 @@ impl Scope {
     /// A method goes by where it is written, and by where its type is.
     pub fn names_of(&self, function: &str, homes: &TypeHomes) -> Vec<String> {
         let Some(Owner { name, implemented }) = &self.owner else {
-            return vec![format!("{}::{function}", self.path)];
+            return self
+                .reported
+                .iter()
+                .chain([&self.path])
+                .map(|path| format!("{path}::{function}"))
+                .collect();
         };
         let homes = homes
             .0

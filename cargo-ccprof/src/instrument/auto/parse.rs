@@ -15,7 +15,9 @@ pub fn file(text: &str) -> Result<File> {
                 ..syn::parse_file("")?
             })
         };
-        parser.parse_str(text.trim_start_matches('\u{feff}'))
+        let text = text.trim_start_matches('\u{feff}');
+        let has_shebang = text.starts_with("#!/");
+        parser.parse_str(&text[text.find('\n').filter(|_| has_shebang).unwrap_or(0)..])
     })
 }
 

@@ -4,7 +4,7 @@
 //! It reads one crate's text and nothing else, so the same source always gets the same centres.
 //! The figures were tuned on the corpus: see docs/performance.md.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::shape::{Call, Callee};
 use super::survey::Found;
@@ -37,7 +37,7 @@ pub fn worth_a_centre(functions: &[Found]) -> Vec<bool> {
         is_main(function)
             || shape.is_async
             || shape.allocates
-            || shape.grows && shape.size >= MORE_THAN_A_WRAPPER
+            || shape.grows && (shape.size >= MORE_THAN_A_WRAPPER || is_free(function))
             || work[index].max(shape.size as f64) >= heavy
             || graph.surely_called_by(index).any(|callee| callee == index)
     });
@@ -48,14 +48,17 @@ pub fn worth_a_centre(functions: &[Found]) -> Vec<bool> {
             || function.shape.size >= MORE_THAN_A_WRAPPER
                 && graph.surely_called_by(index).any(is_wrapper)
     });
-    // The steps from `main` to a centre cost nothing, and give the profile its outline.
+    // What runs once costs nothing, and gives the profile its outline.
     let runs_once = graph.runs_once();
-    (0..DEPTH).fold(kept, |kept, _| {
-        graph.each(|index, _| {
-            kept[index]
-                || runs_once[index] && graph.surely_called_by(index).any(|callee| kept[callee])
-        })
+    graph.each(|index, function| {
+        (kept[index] || runs_once[index] && !function.shape.calls.is_empty())
+            && !graph.is_in_a_ring_of_tail_calls(index)
     })
+}
+
+/// Wrappers are mostly methods.
+fn is_free(function: &Found) -> bool {
+    function.scope.owner.is_none() && !function.shape.is_inline
 }
 
 fn is_main(function: &Found) -> bool {
@@ -115,6 +118,20 @@ impl<'f> CallGraph<'f> {
         calls
             .filter(|(_, meant)| meant.len() == 1)
             .map(|(_, meant)| meant[0])
+    }
+
+    /// Whether it ends by calling another that, in the end, ends by calling it. The optimiser may
+    /// make a loop of that, and with a centre in the ring it would overflow the stack.
+    fn is_in_a_ring_of_tail_calls(&self, start: usize) -> bool {
+        let (mut pending, mut seen) = (vec![start], HashSet::new());
+        while let Some(caller) = pending.pop() {
+            let tail_calls = &self.functions[caller].shape.tail_calls;
+            let callees = self.surely_called_by(caller).filter(|&callee| {
+                callee != caller && tail_calls.contains(&self.functions[callee].name)
+            });
+            pending.extend(callees.filter(|&callee| seen.insert(callee)));
+        }
+        seen.contains(&start)
     }
 
     /// Each function's, with its callees'. A call counts as the least that it may mean.

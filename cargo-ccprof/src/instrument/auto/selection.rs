@@ -50,21 +50,31 @@ impl Pattern {
         if text.contains('/') || text.ends_with(".rs") {
             return within(text.trim_start_matches("./"), "/", file);
         }
-        let text = without_trait_path(text);
+        let text = as_written(text);
         names.iter().any(|name| within(&text, "::", name))
     }
 }
 
-/// `<a::T as b::Trait>::f` → `<a::T as Trait>::f`, since syntax does not tell where a trait is from.
-fn without_trait_path(name: &str) -> String {
-    let shortened = name.split_once(" as ").and_then(|(on_type, rest)| {
-        let (path, method) = rest.split_once('>')?;
-        Some(format!(
-            "{on_type} as {}>{method}",
-            path.rsplit("::").next()?
-        ))
-    });
-    shortened.unwrap_or_else(|| name.to_owned())
+/// A name from a report, in the form that syntax can tell: `<&a::T as b::Trait>::f` → `<a::T as Trait>::f`,
+/// and `<dyn a::Trait>::f` → `a::Trait::f`. A package's `-` is its crate's `_`.
+fn as_written(name: &str) -> String {
+    let plain = |ty: &str| {
+        ["&mut ", "&", "dyn ", " "]
+            .iter()
+            .fold(ty.to_owned(), |ty, noise| ty.replace(noise, ""))
+    };
+    let written = name
+        .strip_prefix('<')
+        .and_then(|inside| inside.rsplit_once('>'))
+        .map(|(inside, rest)| match inside.split_once(" as ") {
+            Some((ty, path)) => format!(
+                "<{} as {}>{rest}",
+                plain(ty),
+                path.rsplit("::").next().unwrap_or(path)
+            ),
+            None => plain(inside) + rest,
+        });
+    written.unwrap_or_else(|| name.replace('-', "_"))
 }
 
 /// `*` stands for any text, and `?` for any character.
@@ -98,6 +108,8 @@ mod tests {
             "Lex*",
             "<app::lex::Lexer as core::iter::Iterator>::next",
             "<* as Iterator>",
+            "<&mut app::lex::Lexer as Iterator>::next",
+            "<dyn app::lex::Lexer>::next",
             "src/lex/",
             "./src/*.rs",
             "mod.rs",

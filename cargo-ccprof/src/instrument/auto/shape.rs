@@ -5,7 +5,7 @@
 
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Item, Macro, Meta, Signature, Token};
+use syn::{Block, Expr, ExprMethodCall, Item, Macro, Meta, ReturnType, Signature, Token, Type};
 
 use super::names::last_segment;
 
@@ -19,7 +19,8 @@ const SLOW_CALL: f64 = 1000.0;
 /// Each list is of names, parted by spaces. Syntax cannot tell whose methods they are.
 const ALLOCATING: &str = "vec format collect to_string to_owned to_vec with_capacity repeat join concat \
     replace to_lowercase to_uppercase into_owned read_to_string read_to_end boxed";
-const ALLOCATING_TYPES: &str = "Box Rc Arc String Vec PathBuf CString";
+const ALLOCATING_TYPES: &str =
+    "Box Rc Arc String Vec PathBuf CString HashMap HashSet BTreeMap BTreeSet VecDeque";
 const GROWING: &str = "push push_str push_back push_front insert extend extend_from_slice append reserve \
     resize entry write_all write_str write writeln clone cloned";
 const SWEEPING: &str = "for_each try_for_each fold try_fold reduce sum product collect retain dedup \
@@ -44,6 +45,8 @@ pub struct Shape {
     pub allocates: bool,
     /// Whether it adds to a collection, or copies one, which may allocate.
     pub grows: bool,
+    /// The names of the functions that it ends by calling.
+    pub tail_calls: Vec<String>,
     pub is_inline: bool,
     pub is_method: bool,
     pub is_async: bool,
@@ -88,8 +91,42 @@ impl Shape {
             is_repeated: false,
         };
         reading.visit_block_mut(body);
-        reading.shape
+        let mut shape = reading.shape;
+        // What is new in `s.into()` or `a + b` shows only in the type.
+        if let ReturnType::Type(_, output) = &signature.output
+            && let Type::Path(output) = &**output
+        {
+            shape.allocates |= !shape.is_method
+                && !shape.is_inline
+                && is_in(ALLOCATING_TYPES, &last_segment(&output.path));
+        }
+        ccprof_expand::for_each_tail(signature, body, &mut |tail| match tail {
+            Expr::MethodCall(call) => shape.tail_calls.push(call.method.to_string()),
+            Expr::Call(call) if let Expr::Path(named) = &*call.func => {
+                shape.tail_calls.push(last_segment(&named.path))
+            }
+            _ => {}
+        });
+        shape
     }
+}
+
+/// Whether a call that might do little goes over much: `lines().count()`, `iter().max()`, `(2..n).all(…)`.
+fn sweeps(call: &ExprMethodCall) -> bool {
+    let chain = std::iter::successors(Some(&*call.receiver), |link| match link {
+        Expr::MethodCall(call) => Some(&*call.receiver),
+        Expr::Paren(inner) => Some(&*inner.expr),
+        _ => None,
+    });
+    let (mut stops_early, mut is_of_range, mut links) = (false, false, 0);
+    for link in chain {
+        stops_early |= matches!(link, Expr::MethodCall(call) if call.method == "take_while");
+        is_of_range |= matches!(link, Expr::Range(_));
+        links += 1;
+    }
+    let name = call.method.to_string();
+    let is_total = call.args.is_empty() && links > 1 && is_in("count max min", &name);
+    is_total && !stops_early || is_of_range && is_in(SEARCHING, &name)
 }
 
 struct Reading {
@@ -113,6 +150,7 @@ impl Reading {
         &mut self,
         name: String,
         callee: Option<Callee>,
+        sweeps: bool,
         arguments: impl IntoIterator<Item = &'e mut Expr>,
     ) {
         if is_in(FAILING, &name) {
@@ -126,7 +164,7 @@ impl Reading {
             _ => is_in(ALLOCATING, &name),
         };
         let (rounds, work) = match &name {
-            name if is_in(SWEEPING, name) => (LONG_LOOP, LONG_LOOP * ITERATOR_STEP),
+            name if sweeps || is_in(SWEEPING, name) => (LONG_LOOP, LONG_LOOP * ITERATOR_STEP),
             name if is_in(SEARCHING, name) => (SHORT_LOOP, SHORT_LOOP * ITERATOR_STEP),
             name if is_in(SLOW, name) => (1.0, SLOW_CALL),
             _ => (1.0, if allocates { ALLOCATION } else { 0.0 }),
@@ -194,7 +232,12 @@ impl VisitMut for Reading {
                 self.visit_expr_mut(&mut call.receiver);
                 let is_own = matches!(&*call.receiver, Expr::Path(it) if it.path.is_ident("self"));
                 let callee = if is_own { Callee::Own } else { Callee::Method };
-                self.call(call.method.to_string(), Some(callee), &mut call.args);
+                self.call(
+                    call.method.to_string(),
+                    Some(callee),
+                    sweeps(call),
+                    &mut call.args,
+                );
             }
             Expr::Call(syn::ExprCall { func, args, .. }) if let Expr::Path(named) = &**func => {
                 let owner = named
@@ -209,7 +252,7 @@ impl VisitMut for Reading {
                     Some(owner) => Callee::OfType(owner),
                     None => Callee::Free,
                 };
-                self.call(last_segment(&named.path), Some(callee), args);
+                self.call(last_segment(&named.path), Some(callee), false, args);
             }
             _ => visit_mut::visit_expr_mut(self, expr),
         }
@@ -220,6 +263,7 @@ impl VisitMut for Reading {
         self.call(
             last_segment(&call.path),
             None,
+            false,
             &mut arguments.unwrap_or_default(),
         );
     }

@@ -17,7 +17,7 @@ use super::gaps::{Cause, Gaps};
 use super::names::{Owner, Scope, TypeHomes};
 use super::parse;
 use super::shape::Shape;
-use crate::instrument::shadow::{Replacements, normalised};
+use crate::instrument::shadow::Replacements;
 
 pub struct Survey {
     /// By path from the folder of the crate root, spelt as rustc spells it.
@@ -115,7 +115,10 @@ impl Walk<'_> {
         }
         let read = || std::fs::read_to_string(self.folder.join(&file)).ok();
         let text = self.edited.get(&file).cloned().or_else(read);
-        let Some(text) = text.filter(|_| self.seen.insert(normalised(&file))) else {
+        let Some(text) = text.filter(|_| {
+            self.seen
+                .insert(std::fs::canonicalize(self.folder.join(&file)).unwrap_or_default())
+        }) else {
             return;
         };
         let Ok(mut syntax) = parse::file(&text) else {
@@ -283,7 +286,10 @@ impl VisitMut for Walk<'_> {
             Item::Struct(item) => (&mut item.attrs, Some(&item.ident)),
             Item::Enum(item) => (&mut item.attrs, Some(&item.ident)),
             Item::Union(item) => (&mut item.attrs, Some(&item.ident)),
-            Item::Trait(item) => (&mut item.attrs, None),
+            Item::Trait(item) => {
+                self.survey.homes.add(&item.ident, &self.at.scope);
+                (&mut item.attrs, None)
+            }
             Item::Impl(item) => (&mut item.attrs, None),
             Item::Mod(item) => (&mut item.attrs, None),
             Item::Macro(item) => (&mut item.attrs, None),

@@ -33,7 +33,8 @@ pub fn test(_: TokenStream, item: TokenStream) -> TokenStream {
         .iter()
         .any(|sign| text.contains(sign));
     let mut item = Vec::from_iter(item);
-    if let (Some(TokenTree::Group(body)), false) = (item.last_mut(), has_centre) {
+    let is_const = item.iter().any(|token| token.to_string() == "const");
+    if let (Some(TokenTree::Group(body)), false) = (item.last_mut(), has_centre || is_const) {
         let mut guarded = tokens("::__ccprof::enter_test!();");
         guarded.extend([TokenTree::from(body.clone())]);
         let span = body.span();

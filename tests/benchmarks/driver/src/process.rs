@@ -18,6 +18,18 @@ pub struct Time {
     pub wall_ns: f64,
 }
 
+impl Time {
+    pub const LONGEST: Self = Self {
+        cpu_ns: f64::MAX,
+        wall_ns: f64::MAX,
+    };
+
+    pub fn keep_least(&mut self, other: Self) {
+        self.cpu_ns = self.cpu_ns.min(other.cpu_ns);
+        self.wall_ns = self.wall_ns.min(other.wall_ns);
+    }
+}
+
 /// Fails unless the command succeeds. The error quotes its stderr, unless that was redirected.
 pub fn run(command: &mut Command) -> Result<Finished> {
     let (cpu_before, start) = (children_cpu_ns(), Instant::now());

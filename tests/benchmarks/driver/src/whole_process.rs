@@ -46,10 +46,8 @@ pub fn measure(
         }
         let program = &programs[*index];
         let finished = bench.run(contender, &program.arguments, |_| Ok(program.made))?;
-        let time = finished.time;
-        let least = times[*index].entry(contender.profiler).or_insert(time);
-        least.cpu_ns = least.cpu_ns.min(time.cpu_ns);
-        least.wall_ns = least.wall_ns.min(time.wall_ns);
+        let least = times[*index].entry(contender.profiler);
+        least.or_insert(Time::LONGEST).keep_least(finished.time);
         Ok(())
     })?;
     Ok(times)

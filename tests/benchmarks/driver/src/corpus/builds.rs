@@ -24,6 +24,9 @@ pub const STAGE: Stage = Stage {
     run,
 };
 
+/// A short build is repeated, since noise is a large part of it.
+const LEAST_TIME_OF_PLAIN_BUILDS_NS: f64 = 6e9;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Variant {
     Plain,
@@ -50,8 +53,8 @@ impl Variant {
         command
     }
 
-    /// Builds the program, and gives a copy of it.
-    pub fn build(self, corpus: &Corpus, checkout: &Checkout) -> Result<(PathBuf, Time)> {
+    /// Builds the program, and keeps a copy of it.
+    pub fn build(self, corpus: &Corpus, checkout: &Checkout) -> Result<Time> {
         let mut command = self.command(corpus, checkout, "build");
         let finished = process::run(command.args(["--release", "--bin", checkout.binary()]))?;
         let built = match self {
@@ -61,7 +64,7 @@ impl Variant {
         let copy = self.program(checkout);
         fs::create_dir_all(copy.with_file_name(""))?;
         fs::copy(built, &copy)?;
-        Ok((copy, finished.time))
+        Ok(finished.time)
     }
 
     /// Where the last build left it.
@@ -74,12 +77,17 @@ impl Variant {
 }
 
 fn run(corpus: &Corpus, checkout: &Checkout) -> Result<Vec<String>> {
-    for folder in ["release", "ccprof"] {
-        _ = fs::remove_dir_all(checkout.outputs.join(folder));
+    let (mut least, mut spent_ns) = ([Time::LONGEST; 2], 0.0);
+    while spent_ns < LEAST_TIME_OF_PLAIN_BUILDS_NS {
+        for folder in ["release", "ccprof"] {
+            _ = fs::remove_dir_all(checkout.outputs.join(folder));
+        }
+        for variant in [Variant::Plain, Variant::Default] {
+            least[variant as usize].keep_least(variant.build(corpus, checkout)?);
+        }
+        spent_ns += least[0].wall_ns;
     }
-    let [plain, profiled] =
-        [Variant::Plain, Variant::Default].map(|variant| variant.build(corpus, checkout));
-    let (plain, profiled) = (plain?.1, profiled?.1);
+    let [plain, profiled] = least;
 
     let idle = |variant: Variant| {
         let mut least = f64::MAX;

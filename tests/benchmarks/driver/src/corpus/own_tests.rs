@@ -32,7 +32,7 @@ fn run(corpus: &Corpus, checkout: &Checkout) -> Result<Vec<String>> {
             .output()?;
         let text = String::from_utf8_lossy(&output.stdout);
         let is_result = |line: &&str| line.starts_with("test ") && line.contains(" ... ");
-        let mut results = Vec::from_iter(text.lines().filter(is_result).map(str::to_owned));
+        let mut results = Vec::from_iter(text.lines().filter(is_result).map(without_out_dir));
         ensure!(
             !results.is_empty(),
             "no test ran:\n{}",
@@ -71,4 +71,9 @@ fn run(corpus: &Corpus, checkout: &Checkout) -> Result<Vec<String>> {
         length(&export["frames"]),
         length(&export["run"]["uninstrumented"]),
     ])
+}
+
+/// A doctest of generated code has the build's folder in its name.
+fn without_out_dir(line: &str) -> String {
+    line.rsplit("/out/").next().unwrap_or(line).to_owned()
 }

@@ -30,7 +30,7 @@ pub const SPEED: Stage = Stage {
 
 pub const DHAT: Stage = Stage {
     name: "dhat",
-    caption: "Blocks and bytes in one run of the `--auto=all` build under valgrind's DHAT.",
+    caption: "Blocks and bytes in one run of the profiled build under valgrind's DHAT.",
     header: &[
         "ccprof",
         "DHAT, from Rust",
@@ -141,7 +141,7 @@ fn dhat(corpus: &Corpus, checkout: &Checkout) -> Result<Vec<String>> {
         "--num-callers=3",
         &format!("--dhat-out-file={}", file.display()),
     ];
-    let ours = figures::total(&run_once(corpus, checkout, Variant::All, &valgrind)?.1);
+    let ours = figures::total(&run_once(corpus, checkout, Variant::Default, &valgrind)?.1);
     let theirs = figures::dhat(&fs::read_to_string(file)?)?;
     let shown = |allocated: Allocated| format!("{}; {}", allocated.blocks, allocated.bytes);
     let from_rust = match checkout.case.has_own_allocator {
