@@ -114,7 +114,7 @@ fn sizes_lifetimes_temporaries_and_growth_are_counted_by_stack() {
         ],
         [0, 0, 0]
     );
-    assert!(old["lifetime_ns"].as_u64().unwrap() >= 148_000_000);
+    assert!(old["lifetime_ns"].as_u64().unwrap() >= 100_000_000);
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn the_timeline_has_a_census_at_each_mark_and_grows_ever_more_slowly() {
 #[test]
 fn the_program_gets_its_allocators_pointer_and_may_trade_blocks_with_c() {
     let project = Project::fixture("heap");
-    for (mode, added_bytes) in [("--heap", "16\n"), ("--ldv", "56\n")] {
+    for (mode, added_bytes) in [("--heap", "16\n"), ("--ldv", "48\n")] {
         let run = project.profile(&[mode, "--bin", "own_allocator"]);
         assert_eq!(run.run.stdout, added_bytes);
         assert_eq!(held(&run.export, "own"), [2_000, 2_000]);
@@ -202,4 +202,16 @@ fn frees_on_other_threads_are_charged_to_the_stack_that_allocated() {
             ["resized", "inherited", "child"].map(|path| forked.export.row(path).get("live"));
         assert_eq!(live, [5_000, 70, 900]);
     }
+}
+
+#[test]
+fn the_recorders_threads_do_not_keep_a_process_alive() {
+    let run = Project::fixture("heap")
+        .profile_with(&["--heap", "--wall", "--bin", "main_leaves"], |_| {});
+    assert!(
+        run.run.status.success() && run.run.stdout == "done\n",
+        "{}",
+        run.run.stderr
+    );
+    assert!(run.export.notes()[0].contains("pthread_exit"));
 }

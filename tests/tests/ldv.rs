@@ -73,7 +73,7 @@ fn known_biographies_are_classified_rightly_in_both_profiles() {
                 .filter(|case| case.1 != case.2),
         );
         assert!(
-            cases.len() == 47 && wrong.is_empty(),
+            cases.len() == 49 && wrong.is_empty(),
             "{} cases in {profile}: {wrong:#?}",
             cases.len()
         );
@@ -345,4 +345,20 @@ fn tests_and_doctests_run_with_the_barrier() {
         .ccprof(&["test", "--ldv", "--release", "--doc"])
         .succeed();
     assert!(finished.stdout.contains("1 passed"), "{}", finished.stdout);
+}
+
+#[test]
+fn a_link_error_is_the_users_alone() {
+    let project = Project::fixture("heap");
+    let source = "unsafe extern \"C\" { safe fn absent(); }\nfn main() { absent() }";
+    fs::write(project.dir.join("src/bin/unlinked.rs"), source).unwrap();
+    let failed = project
+        .ccprof(&["build", "--ldv", "--bin", "unlinked"])
+        .fail_with("absent");
+    assert_eq!(
+        failed.stderr.matches("undefined ").count(),
+        1,
+        "{}",
+        failed.stderr
+    );
 }

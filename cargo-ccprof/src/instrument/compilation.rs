@@ -79,7 +79,13 @@ impl<'a> Compilation<'a> {
     }
 
     pub fn as_it_is(&self) -> Result<Attempt> {
-        let arguments = self.invocation.arguments_with_root(self.invocation.root());
+        let mut arguments = self.invocation.arguments_with_root(self.invocation.root());
+        // Its code calls the barrier all the same.
+        arguments.extend(
+            self.settings
+                .barrier()
+                .map(|_| self.settings.support.recorder_for_linker()),
+        );
         // A plain attempt may yet give way to an instrumented one, though it succeeds.
         self.run(self.rustc(arguments)?, Handling::Hold, None)
     }
@@ -293,12 +299,14 @@ impl<'a> Compilation<'a> {
 fn highest_source_folder() -> PathBuf {
     let package =
         env::var_os("CARGO_MANIFEST_DIR").and_then(|folder| std::fs::canonicalize(folder).ok());
-    let is_packaged = |folder: &PathBuf| {
-        [".cargo-ok", ".cargo-checksum.json"]
-            .iter()
-            .any(|mark| folder.join(mark).exists())
-    };
     package
-        .filter(is_packaged)
+        .filter(|folder| is_packaged(folder))
         .unwrap_or_else(|| PathBuf::from("/"))
+}
+
+/// Whether cargo has unpacked or vendored a package in this folder.
+pub fn is_packaged(folder: &Path) -> bool {
+    [".cargo-ok", ".cargo-checksum.json"]
+        .iter()
+        .any(|mark| folder.join(mark).exists())
 }

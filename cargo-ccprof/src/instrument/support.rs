@@ -85,6 +85,10 @@ impl Support {
         self.external("__ccprof", "rlib")
     }
 
+    pub(super) fn recorder_for_linker(&self) -> OsString {
+        joined("-Clink-arg=", &self.library("__ccprof", "rlib"))
+    }
+
     pub(super) fn macro_arguments(&self) -> [OsString; 2] {
         self.external("__ccprof_macros", DLL_EXTENSION)
     }

@@ -19,6 +19,7 @@ pub fn all(subject: &Subject) -> Vec<String> {
         notes.extend(doubt(tree, Metric::Wall));
     }
     notes.extend(doubt(tree, Metric::Drag));
+    notes.extend(few_censuses(tree));
     if Metric::Use.is_measured(&tree.profile.run) {
         notes.push("`--ldv` slows every read, so times are not those of a plain build.".into());
     } else {
@@ -109,6 +110,18 @@ fn doubt(tree: &CallTree, metric: Metric) -> Option<String> {
                     .fold(0.0, f64::max),
             )
         })
+    })
+}
+
+fn few_censuses(tree: &CallTree) -> Option<String> {
+    const ENOUGH: u64 = 10;
+
+    let taken = tree.profile.heap.timeline.censuses_taken;
+    (Metric::Use.is_measured(&tree.profile.run) && taken < ENOUGH).then(|| {
+        format!(
+            "Lag, use, drag and void rest on {}, too few to trust. Give the program more work, or call `ccprof_rt::mark` between its phases.",
+            units::counted(taken, "census", "censuses")
+        )
     })
 }
 

@@ -28,6 +28,8 @@ fn llvm_options() -> Vec<String> {
         "-asan-stack=0",
         "-asan-globals=0",
         "-asan-instrument-writes=0",
+        // Only this form marks the call as unlikely, so that a loop keeps its values in registers.
+        "-asan-always-slow-path",
         // A short `memcmp` would become loads after the pass has run.
         "-max-loads-per-memcmp=0",
         "-max-loads-per-memcmp-opt-size=0",
@@ -82,7 +84,14 @@ impl Barrier {
 
     /// For each crate that is compiled for the target.
     pub(super) fn arguments(&self, is_optimised: bool) -> Vec<OsString> {
-        let mut arguments = vec!["-Cforce-frame-pointers=yes".to_owned()];
+        // The map of sites is made from the debug information.
+        let mut arguments = Vec::from(
+            [
+                "-Cforce-frame-pointers=yes",
+                "-Clink-arg=-Wl,--compress-debug-sections=none",
+            ]
+            .map(str::to_owned),
+        );
         let Self::Working { sysroot } = self else {
             return arguments.into_iter().map(Into::into).collect();
         };

@@ -13,6 +13,7 @@ use ccprof_recorder::format::{SiteFooter, site};
 use object::read::elf::{Dyn, ElfFile64};
 use object::{Object, ObjectSection, ObjectSymbol};
 
+use crate::instrument::compilation::is_packaged;
 use crate::instrument::support::RECORDER_SOURCES;
 
 type Reader<'data> = EndianSlice<'data, LittleEndian>;
@@ -24,8 +25,13 @@ const UPKEEP: &[&str] = &[
     "drop_in_place",
     "drop_glue",
     "drop_slow",
+    "drop_elements",
+    "reserve_rehash",
     "handle_capacity_increase",
 ];
+
+/// Those that a drop may call, and whose reads are a use all the same.
+const WORK: &[&str] = &["flush", "flush_buf"];
 
 /// Whether a source file is neither the standard library's nor a dependency's.
 pub fn is_own(file: &str) -> bool {
@@ -33,6 +39,7 @@ pub fn is_own(file: &str) -> bool {
     let virtual_roots = ["/rustc/", "/rust/deps/", RECORDER_SOURCES];
     !elsewhere.iter().any(|part| file.contains(part))
         && !virtual_roots.iter().any(|root| file.starts_with(root))
+        && !Path::new(file).ancestors().skip(1).any(is_packaged)
 }
 
 /// `links_native_code` is what the compiler's arguments have told.
@@ -202,10 +209,10 @@ impl Map<'_, '_> {
                 let name = self
                     .text(unit, entry.attr_value(gimli::DW_AT_name))
                     .unwrap_or_default();
-                if UPKEEP.contains(&name.split('<').next().unwrap_or_default()) {
-                    site::UPKEEP
-                } else {
-                    site::LIBRARY
+                match name.split('<').next().unwrap_or_default() {
+                    name if UPKEEP.contains(&name) => site::UPKEEP,
+                    name if WORK.contains(&name) => site::WORK,
+                    _ => site::LIBRARY,
                 }
             }
         };

@@ -383,6 +383,7 @@ fn losses(header: &raw::Header) -> Vec<String> {
             "A thread's CPU ticks did not arrive, so its time is charged to MAIN: the program blocks SIGURG or handles it itself.".to_owned(),
         ),
         (header.has(Flag::NoHeap), "The heap was not followed, or not over time: the recorder could not get the memory or the thread for that.".to_owned()),
+        (header.has(Flag::SamplingEnded), "The main thread called `pthread_exit`. From then on there are no wall-clock samples and no censuses.".to_owned()),
         (lost > 0, format!("{lost} entries and allocations are missing: the recorder had no room for them, or a signal handler made them while it was busy.")),
     ];
     notes

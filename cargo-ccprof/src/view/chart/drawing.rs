@@ -194,7 +194,7 @@ impl Drawing<'_> {
             })
     }
 
-    /// Labels take turns on two rows. One that fits on neither is shown on hover alone.
+    /// Labels take turns on two rows. One that fits on neither gets a tick, and is shown on hover.
     fn draw_marks(&self, svg: &mut String, panel: &Panel) -> fmt::Result {
         let mut free_from = [0.0; 2];
         for mark in self.marks {
@@ -203,10 +203,14 @@ impl Drawing<'_> {
             let start = (x - width / 2.0).clamp(4.0, WIDTH - 4.0 - width);
             let row = free_from.iter().position(|&free| free <= start);
             let top = panel.top - 4.0 - 15.0 * row.unwrap_or(0) as f64;
+            let bottom = if row.is_some() && !text.is_empty() {
+                panel.bottom
+            } else {
+                panel.top
+            };
             writeln!(
                 svg,
-                r#"<path class="mark" d="M{x:.1} {top}V{}"><title>{}</title></path>"#,
-                panel.bottom,
+                r#"<path class="mark" d="M{x:.1} {top}V{bottom}"><title>{}</title></path>"#,
                 escape(&mark.text)
             )?;
             if let Some(row) = row {

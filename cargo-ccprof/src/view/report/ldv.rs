@@ -115,7 +115,7 @@ pub fn section(subject: &Subject, cutoff: Cutoff) -> Section {
     );
     let titles = [&["wasted", "%"][..], &state_names(&profile.run)].concat();
     let legend = "A block lags until its first read, is in use until its last, and then drags; a void one is never read. \
-        Figures are bytes times the time in that state, and % is of the whole heap's.";
+        Figures are bytes times the time in that state, and % is of the whole heap's. The read that is named for drag is the first since the census before, so others may follow it closely.";
     Section {
         title,
         blocks: vec![

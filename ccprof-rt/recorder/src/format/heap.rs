@@ -25,7 +25,7 @@ pub const LIFETIME_CLASSES: usize = 5;
 pub const TEMPORARY_WITHIN: u16 = 8;
 
 /// Instrumented code tests the byte at `(address >> SHADOW_SCALE) + SHADOW_OFFSET`.
-pub const SHADOW_SCALE: u32 = 4;
+pub const SHADOW_SCALE: u32 = 3;
 /// See [`SHADOW_SCALE`].
 pub const SHADOW_OFFSET: usize = 0x7fff_8000;
 /// The C library's functions that read memory, which the linker sends through the barrier.
@@ -74,6 +74,8 @@ pub mod site {
     pub const OWN: u8 = 2;
     /// It drops or moves what it reads, which is no use.
     pub const UPKEEP: u8 = 3;
+    /// It does real work, even for a drop, as flushing a buffer does.
+    pub const WORK: u8 = 5;
     /// It is the barrier's.
     pub const RECORDER: u8 = 4;
 }

@@ -84,6 +84,8 @@ pub enum Flag {
     Heap = 1 << 9,
     /// They should have been, but the memory or the thread for that was not to be had.
     NoHeap = 1 << 10,
+    /// The main thread ended before the process, and the recorder's own threads with it.
+    SamplingEnded = 1 << 11,
 }
 
 /// The start of a recording.

@@ -5,20 +5,22 @@
 use super::lives;
 use super::share::Share;
 use super::trailer::Trailer;
-pub use super::trailer::padded;
-use crate::format::{Holding, LIFETIME_CLASSES, SIZE_CLASSES, TEMPORARY_WITHIN};
+pub use super::trailer::{padded, padded_before};
+use crate::format::{Holding, SIZE_CLASSES, TEMPORARY_WITHIN};
 use crate::lifecycle::count_lost;
+use crate::lifecycle::local::local;
 
 const SHORTEST_CLASS_US: u64 = 10_000;
 
 /// # Safety
 /// `block` must be new, and [`padded`] from `size`.
-#[inline]
+#[inline(always)]
 pub unsafe fn born(block: *mut u8, size: usize) {
     let trailer = Share::own().and_then(|share| {
         let section = lives::Section::enter(share)?;
         let holding = share.current_holding();
-        share.change(holding, size as i64, 1);
+        share.change_holding(holding, size as i64, 1);
+        share.raise_total(size);
         holding.count_size(size);
         share.serial.set(share.serial.get().wrapping_add(1));
         let life = section.begin(holding, block, size);
@@ -77,27 +79,62 @@ impl Lifted {
     }
 
     /// Call it before the real free.
-    #[inline]
+    ///
+    /// The trailer is often not in the cache. Blocks tend to be freed in runs from one stack, so the
+    /// holding is taken from the last free, and no later load waits for an address from the trailer.
+    #[inline(always)]
     pub fn free(self) {
-        let Some((share, section, maker)) = self.followed() else {
+        match local()
+            .share
+            .get()
+            .map(|share| (share, share.last_freed.get()))
+        {
+            Some((share, (origin, holding))) if origin == self.trailer.origin() => {
+                self.count_free(share, holding, true)
+            }
+            _ => self.free_from_another_stack(),
+        }
+    }
+
+    #[inline(never)]
+    fn free_from_another_stack(self) {
+        let (Some((_, maker)), Some(share)) = (self.trailer.holding(), Share::own()) else {
             return lives::forget(self.block, self.size);
         };
         let holding = share.counterpart(maker);
-        share.change(holding, -(self.size as i64), -1);
+        let is_own = core::ptr::eq(holding, maker);
+        if is_own {
+            share.last_freed.set((self.trailer.origin(), holding));
+        }
+        self.count_free(share, holding, is_own);
+    }
+
+    #[inline(always)]
+    fn count_free(&self, share: &'static Share, holding: &'static Holding, is_own: bool) {
+        let Some(section) = lives::Section::enter(share) else {
+            count_lost();
+            return lives::forget(self.block, self.size);
+        };
+        share.change_holding(holding, -(self.size as i64), -1);
+        share.lower_total(self.size);
         section.end(holding, &self.trailer.life, self.block, self.size);
 
-        let age_us = self.trailer.age_us(share.tracker);
+        let age_us = self.trailer.age_us(share.heap);
         holding.lifetime_us.add(age_us);
+        // Each class has a branch, for the same reason.
+        let [shortest, longer @ .., longest] = &holding.lifetimes;
         if age_us < SHORTEST_CLASS_US {
-            holding.lifetimes[0].add(1);
+            shortest.add(1);
             let is_recent = share.serial.get().wrapping_sub(self.trailer.serial) < TEMPORARY_WITHIN;
-            holding
-                .temporaries
-                .add(u64::from(is_recent && core::ptr::eq(holding, maker)));
-        } else {
-            let class = 1 + (age_us / SHORTEST_CLASS_US).ilog10() as usize;
-            holding.lifetimes[class.min(LIFETIME_CLASSES - 1)].add(1);
+            return holding.temporaries.add(u64::from(is_recent && is_own));
         }
+        for (class, count) in (1..).zip(longer) {
+            if age_us < SHORTEST_CLASS_US * 10u64.pow(class) {
+                return count.add(1);
+            }
+            core::hint::cold_path();
+        }
+        longest.add(1);
     }
 
     /// Call it before the real reallocation. The counts stay as they are meanwhile.
@@ -131,7 +168,10 @@ impl Lifted {
             };
             share.change_holding(old, -(self.size as i64), -1);
             share.change_holding(new, size as i64, 1);
-            share.change_total(size as i64 - self.size as i64);
+            match size.checked_sub(self.size) {
+                Some(growth) => share.raise_total(growth),
+                None => share.lower_total(self.size - size),
+            }
             let life = section.resize((old, self.size), (new, size), &self.trailer.life, block);
             let trailer = self.trailer.resized(new, size > self.size, life);
             if !moved.is_null() {

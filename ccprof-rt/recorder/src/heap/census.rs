@@ -1,7 +1,7 @@
 //! The heap's clock, its censuses and its marks, and the thread that keeps them going.
 //!
 //! Each column of the chart comes a hundredth of the run after the last. So a short run has many,
-//! an hour has about 1,200, and none is ever taken out.
+//! an hour has about 1,100, and none is ever taken out.
 
 use core::ffi::c_void;
 
@@ -10,16 +10,16 @@ use crate::format::{Band, CENSUS_VARIABLE, Census, Holding, MAX_COLUMNS, MAX_MAR
 use crate::lifecycle::with_process;
 use crate::record::{Link, Tables};
 use crate::sys::clock::{self, Clock};
-use crate::sys::thread::ThreadId;
+use crate::sys::thread::{ThreadId, Unseen};
 use crate::sys::{KeptErrno, process, thread};
 
 const PARTS_OF_THE_RUN: u64 = 100;
-const SHORTEST_PERIOD_US: u64 = if cfg!(ccprof_ldv) { 200 } else { 1000 };
+const SHORTEST_PERIOD_US: u64 = if cfg!(ccprof_ldv) { 200 } else { 2000 };
 /// The step of the clock that lifetimes are measured by, and of the eras, once a run is long.
 const LONGEST_STEP_US: u64 = 4000;
 const LONGEST_ERA_US: u64 = 50_000;
-/// A census is followed by so many times as long without one.
-const REST: u64 = 20;
+/// A census is followed by so many times as long without one. It costs the readers about as much again.
+const REST: u64 = 40;
 /// The stacks that a column names.
 const BANDS: usize = 29;
 /// A longer label is cut.
@@ -146,16 +146,18 @@ fn add_column(
     })
 }
 
+pub static THREAD: Unseen = Unseen::new();
+
 pub(super) fn start() -> bool {
     extern "C" fn keep_time(_: *mut c_void) -> *mut c_void {
         thread::stand_apart(c"ccprof-heap");
-        while let Some(tracker) = tracker() {
+        while let Some(tracker) = tracker().filter(|_| !THREAD.is_dismissed()) {
             let wait_us = tracker.schedule.lock().step(tracker);
             clock::sleep(wait_us * 1000);
         }
         core::ptr::null_mut()
     }
-    thread::spawn_unseen(keep_time)
+    THREAD.spawn(keep_time)
 }
 
 /// Labels this moment on the heap's chart, and takes a census.

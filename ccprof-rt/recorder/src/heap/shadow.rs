@@ -1,4 +1,4 @@
-//! A byte for each 16 of the address space, which instrumented code tests before it reads.
+//! A byte for each 8 of the address space, which instrumented code tests before it reads.
 //!
 //! Zero lets the read go on. A negative byte calls the barrier, and its other seven bits say how far
 //! off the block's trailer is: exactly if it is near, and otherwise as a power of two to skip. So a
@@ -17,22 +17,24 @@ const POISONED: u8 = 0x80;
 /// The largest distance, in granules, that is given exactly.
 const NEAR: usize = 64;
 
+static IS_MAPPED: AtomicBool = AtomicBool::new(false);
+
 /// Instrumented code cannot run without it.
 pub fn map() {
-    static IS_MAPPED: AtomicBool = AtomicBool::new(false);
     if !IS_MAPPED.swap(true, Relaxed)
         && !memory::reserve_at(SHADOW_OFFSET, 1 << (ADDRESS_BITS - SHADOW_SCALE))
     {
         file::write_to_stderr(
-            "ccprof: a program built with --ldv reserves 8 TiB of addresses, and could not; lift `ulimit -v`, or use --heap\n",
+            "ccprof: a program built with --ldv reserves 16 TiB of addresses, and could not; lift `ulimit -v`, or use --heap\n",
         );
         process::abort();
     }
 }
 
+/// A C library that is linked statically calls the barrier before the shadow exists.
 #[inline(always)]
 pub fn covers(address: *const u8) -> bool {
-    address.addr() >> ADDRESS_BITS == 0
+    IS_MAPPED.load(Relaxed) && address.addr() >> ADDRESS_BITS == 0
 }
 
 #[inline(always)]
@@ -74,7 +76,7 @@ pub fn poison(block: *mut u8, size: usize) {
 pub fn clear(block: *mut u8, size: usize) {
     let (first, count) = (block.addr() / GRANULE, size.div_ceil(GRANULE));
     match count {
-        ..=4 => (first..first + count).for_each(|at| byte(at).store(0, Relaxed)),
+        ..=8 => (first..first + count).for_each(|at| byte(at).store(0, Relaxed)),
         _ => fill(first, count, 0),
     }
 }

@@ -23,7 +23,11 @@ const LEAST_SLACK: u64 = 1024;
 /// It goes with a ledger, from one thread to the next.
 pub struct Share {
     pub(super) tracker: &'static Tracker,
+    pub(super) heap: &'static Heap,
     owner: u64,
+    /// The [`Trailer::origin`](super::trailer::Trailer::origin) of the last block of its own that the
+    /// thread freed, and that block's holding.
+    pub(super) last_freed: Cell<(u64, &'static Holding)>,
     /// Bytes that the shared total has not been told of.
     drift: Cell<i64>,
     pub(super) serial: Cell<u16>,
@@ -57,13 +61,16 @@ impl Share {
 
     fn new(tracker: &'static Tracker, owner: u64, tables: &mut Tables) -> Option<&'static Self> {
         let (older, heap) = (tracker.newest_share.follow(), tracker.heap);
+        let overflow = new_holding(tracker, tables, owner, tables.overflow.id)?;
         let share = memory::keep(Self {
             tracker,
+            heap,
             owner,
+            last_freed: Cell::new((u64::MAX, overflow)),
             drift: Cell::new(0),
             serial: Cell::new(0),
             holdings: UnsafeCell::new(Index::new()),
-            overflow: new_holding(tracker, tables, owner, tables.overflow.id)?,
+            overflow,
             lives: lives::Share::new(tables)?,
             older,
         })?;
@@ -124,16 +131,10 @@ impl Share {
         known.unwrap_or(self.overflow)
     }
 
-    /// Counts a change to one of this thread's holdings, and to the total.
-    #[inline(always)]
-    pub(super) fn change(&self, holding: &Holding, bytes: i64, blocks: i64) {
-        self.change_holding(holding, bytes, blocks);
-        self.change_total(bytes);
-    }
-
+    /// `holding` is one of this thread's. Call it before the total is changed.
     #[inline(always)]
     pub(super) fn change_holding(&self, holding: &Holding, bytes: i64, blocks: i64) {
-        let peaks = self.tracker.heap.peaks.get();
+        let peaks = self.heap.peaks.get();
         if holding.peaks.get() != peaks {
             holding.peak_bytes.set(holding.bytes.get());
             holding.peak_blocks.set(holding.blocks.get());
@@ -144,19 +145,33 @@ impl Share {
     }
 
     #[inline(always)]
-    pub(super) fn change_total(&self, bytes: i64) {
-        let heap = self.tracker.heap;
-        if heap.sole_user.get() == self.owner {
-            heap.sole_bytes.add(bytes.cast_unsigned());
-            if bytes > 0 && heap.sole_bytes.get() > heap.peak_bytes.get() {
-                heap.peak_bytes.set(heap.sole_bytes.get());
-                heap.note_peak();
-            }
-        } else {
-            self.drift.set(self.drift.get() + bytes);
-            if self.drift.get().unsigned_abs() > heap.slack_bytes.get() {
-                heap.add_shared(self.drift.take());
-            }
+    pub(super) fn raise_total(&self, bytes: usize) {
+        let heap = self.heap;
+        if heap.sole_user.get() != self.owner {
+            return self.drift_by(bytes as i64);
+        }
+        let total = heap.sole_bytes.get() + bytes as u64;
+        heap.sole_bytes.set(total);
+        if total > heap.peak_bytes.get() {
+            heap.peak_bytes.set(total);
+            heap.note_peak();
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn lower_total(&self, bytes: usize) {
+        match self.heap.sole_user.get() == self.owner {
+            true => self.heap.sole_bytes.add((bytes as u64).wrapping_neg()),
+            false => self.drift_by(-(bytes as i64)),
+        }
+    }
+
+    #[inline(always)]
+    fn drift_by(&self, bytes: i64) {
+        self.drift.set(self.drift.get() + bytes);
+        if self.drift.get().unsigned_abs() > self.heap.slack_bytes.get() {
+            core::hint::cold_path();
+            self.heap.add_shared(self.drift.take());
         }
     }
 }

@@ -40,7 +40,7 @@ pub fn load() -> Option<SiteFooter> {
 /// Where in the program the present read comes from, as an offset in its code plus one; zero if that
 /// is unknown. `None` if it comes from a drop, unless it `is_certain`.
 #[inline(always)]
-pub fn of_caller(is_certain: bool) -> Option<u32> {
+pub fn of_caller(mut is_certain: bool) -> Option<u32> {
     let Some(map) = MAP.follow() else {
         return Some(0);
     };
@@ -54,6 +54,7 @@ pub fn of_caller(is_certain: bool) -> Option<u32> {
         let after_call = return_address.wrapping_sub(map.start);
         match map.sites.get(after_call.wrapping_sub(1)).copied() {
             Some(site::OWN) => return Some(after_call as u32),
+            Some(site::WORK) => is_certain = true,
             Some(site::UPKEEP) if !is_certain => return None,
             Some(site::LIBRARY | site::UPKEEP) if innermost == 0 => innermost = after_call as u32,
             Some(site::LIBRARY | site::UPKEEP | site::RECORDER) => {}

@@ -5,7 +5,7 @@ use core::alloc::Layout;
 
 use super::lives::{GRANULE, Life};
 use super::{Tracker, tracker};
-use crate::format::Holding;
+use crate::format::{Heap, Holding};
 use crate::record::address;
 
 const ADDRESS_BITS: u32 = 48;
@@ -33,6 +33,13 @@ pub fn padded(layout: Layout) -> Option<Layout> {
     Layout::from_size_align(size, layout.align().max(GRANULE)).ok()
 }
 
+/// The same for a block that has been made, and so was not too large.
+#[inline(always)]
+pub fn padded_before(layout: Layout) -> Layout {
+    // SAFETY: no block comes within a trailer of the largest size.
+    unsafe { padded(layout).unwrap_unchecked() }
+}
+
 impl Trailer {
     /// About a millisecond, which lets 32 bits span seven weeks.
     const AGE_UNIT_US: u64 = 1024;
@@ -55,7 +62,7 @@ impl Trailer {
     ) -> Self {
         Self {
             packed: address(holding) | u64::from(tracker.generation) << ADDRESS_BITS,
-            born: Self::now(tracker),
+            born: Self::now(tracker.heap),
             serial,
             check: 0,
             life,
@@ -76,13 +83,13 @@ impl Trailer {
     }
 
     #[inline(always)]
-    fn now(tracker: &Tracker) -> u32 {
-        (tracker.heap.now_us.get() / Self::AGE_UNIT_US) as u32
+    fn now(heap: &Heap) -> u32 {
+        (heap.now_us.get() / Self::AGE_UNIT_US) as u32
     }
 
     #[inline(always)]
-    pub(super) fn age_us(&self, tracker: &Tracker) -> u64 {
-        u64::from(Self::now(tracker).wrapping_sub(self.born)) * Self::AGE_UNIT_US
+    pub(super) fn age_us(&self, heap: &Heap) -> u64 {
+        u64::from(Self::now(heap).wrapping_sub(self.born)) * Self::AGE_UNIT_US
     }
 
     pub fn growths(&self) -> u8 {
@@ -92,6 +99,12 @@ impl Trailer {
     #[inline(always)]
     fn generation(&self) -> u8 {
         (self.packed >> ADDRESS_BITS) as u8
+    }
+
+    /// Its holding and its generation.
+    #[inline(always)]
+    pub fn origin(&self) -> u64 {
+        self.packed << u8::BITS
     }
 
     /// `None` unless this process follows the block.

@@ -60,9 +60,9 @@ impl<A: GlobalAlloc> Counted<A> {
 /// As for `dealloc`.
 #[inline(always)]
 unsafe fn lift(block: *mut u8, layout: Layout) -> Option<(Lifted, Layout)> {
-    let padded = heap::has_trailers().then(|| blocks::padded(layout))??;
     // SAFETY: the caller's promise.
-    Some((unsafe { blocks::lift(block, layout.size()) }?, padded))
+    let lifted = heap::has_trailers().then(|| unsafe { blocks::lift(block, layout.size()) })??;
+    Some((lifted, blocks::padded_before(layout)))
 }
 
 // SAFETY: each call goes to the inner allocator, and its result comes back unchanged. A block is

@@ -43,6 +43,7 @@ pub(super) extern "C" fn in_child() {
     // Timers are not inherited, and the child's clocks start at zero.
     local.timer.set(None);
     local.share.set(None);
+    super::OWN_THREADS.iter().for_each(|thread| thread.forget());
     let Some(header) = header() else { return };
     thread::begin(header, true);
     if let Some((ledger, start)) = own {

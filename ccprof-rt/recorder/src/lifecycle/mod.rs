@@ -55,6 +55,8 @@ pub struct Process {
 static PROCESS: Lock<Option<Process>> = Lock::new(None);
 static HEADER: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 
+static OWN_THREADS: [&sys::thread::Unseen; 2] = [&wall::THREAD, &heap::census::THREAD];
+
 pub fn header() -> Option<&'static Header> {
     HEADER.follow()
 }

@@ -113,6 +113,13 @@ pub(super) fn occupy(ledger: &'static Ledger, start: &'static Node) {
 /// The exit hook. A later destructor that allocates makes the thread begin and end once more.
 pub(super) extern "C" fn end(_: *mut c_void) {
     let local = local();
+    // The main thread is here only after `pthread_exit`. The process then ends with its last thread,
+    // which must be one of the program's.
+    if local.id.get().is_main() {
+        for _ in super::OWN_THREADS.iter().filter(|thread| thread.dismiss()) {
+            header().inspect(|header| header.raise(Flag::SamplingEnded));
+        }
+    }
     if let Some(timer) = local.timer.take() {
         timer.stop();
     }

@@ -10,7 +10,7 @@ use super::with_process;
 use crate::format::{Flag, Header, Wall};
 use crate::record::{Ledger, Link, Tables};
 use crate::sys::clock::{self, Clock};
-use crate::sys::thread::{self, ThreadId};
+use crate::sys::thread::{self, ThreadId, Unseen};
 
 const MEAN_PERIOD_NS: u64 = 4_000_000;
 /// Past 400 threads the period grows with their number, to keep the sampler's share of time small.
@@ -19,9 +19,11 @@ const PERIOD_PER_THREAD_NS: u64 = 10_000;
 const BUDGET: u32 = 24;
 const COST_OF_STATUS_FILE: u32 = 12;
 
+pub(super) static THREAD: Unseen = Unseen::new();
+
 pub(super) fn start(header: &Header) {
     header.wall_now_ns.set(Clock::MONOTONIC.now_ns());
-    if thread::spawn_unseen(sample_for_ever) {
+    if THREAD.spawn(sample_for_ever) {
         header.raise(Flag::Wall);
     }
 }
@@ -34,13 +36,14 @@ extern "C" fn sample_for_ever(_: *mut c_void) -> *mut c_void {
         first_to_ask: 0,
         spent: 0,
     };
-    loop {
+    while !THREAD.is_dismissed() {
         // An even period would fall into step with a program's own timers.
         random = random.wrapping_mul(6364136223846793005).wrapping_add(1);
         let period_ns = MEAN_PERIOD_NS.max(sampler.threads * PERIOD_PER_THREAD_NS);
         clock::sleep(period_ns / 2 + (random >> 24) % period_ns);
         with_process(|process| sampler.sweep(&mut process.tables));
     }
+    core::ptr::null_mut()
 }
 
 struct Sampler {

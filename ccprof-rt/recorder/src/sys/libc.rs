@@ -179,6 +179,7 @@ unsafe extern "C" {
         environment: *const *const c_char,
     ) -> c_int;
     pub fn prctl(option: c_int, ...) -> c_int;
+    pub fn pthread_join(thread: usize, result: *mut *mut c_void) -> c_int;
     pub fn pthread_key_create(key: *mut c_uint, destructor: extern "C" fn(*mut c_void)) -> c_int;
     pub fn pthread_setspecific(key: c_uint, value: *const c_void) -> c_int;
 

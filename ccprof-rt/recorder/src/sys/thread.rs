@@ -3,6 +3,7 @@
 use core::ffi::{CStr, c_int, c_void};
 use core::fmt::Write;
 use core::ptr::{dangling, null, null_mut};
+use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use super::{Text, file, libc, mask};
 
@@ -87,7 +88,7 @@ pub fn real_create() -> Create {
 /// The C library's own `pthread_create`, which the recorder's hides.
 #[cfg(not(target_feature = "crt-static"))]
 pub fn real_create() -> Create {
-    use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+    use core::sync::atomic::AtomicPtr;
 
     const RTLD_NEXT: *mut c_void = usize::MAX as _;
     static FOUND: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
@@ -102,10 +103,50 @@ pub fn real_create() -> Create {
     unsafe { core::mem::transmute::<*mut c_void, Create>(FOUND.load(Relaxed)) }
 }
 
-/// Starts a thread that takes none of the program's signals.
-pub fn spawn_unseen(routine: extern "C" fn(*mut c_void) -> *mut c_void) -> bool {
-    // SAFETY: the handle is a live temporary, and the attributes may be null.
-    mask::with_all_blocked(|| unsafe { real_create()(&mut 0, null(), routine, null_mut()) == 0 })
+/// One of the recorder's own threads, which takes none of the program's signals.
+pub struct Unseen {
+    /// Zero unless it is running.
+    handle: AtomicUsize,
+    is_dismissed: AtomicBool,
+}
+
+impl Unseen {
+    pub const fn new() -> Self {
+        Self {
+            handle: AtomicUsize::new(0),
+            is_dismissed: AtomicBool::new(false),
+        }
+    }
+
+    /// `routine` must return once it finds that it is dismissed.
+    pub fn spawn(&self, routine: extern "C" fn(*mut c_void) -> *mut c_void) -> bool {
+        self.is_dismissed.store(false, Relaxed);
+        // SAFETY: the handle is written before the call returns, and the attributes may be null.
+        let is_started = mask::with_all_blocked(|| unsafe {
+            real_create()(self.handle.as_ptr(), null(), routine, null_mut()) == 0
+        });
+        if !is_started {
+            self.forget();
+        }
+        is_started
+    }
+
+    /// In a forked child, where it does not exist.
+    pub fn forget(&self) {
+        self.handle.store(0, Relaxed);
+    }
+
+    pub fn is_dismissed(&self) -> bool {
+        self.is_dismissed.load(Relaxed)
+    }
+
+    /// Waits for it to end, and says whether it was running.
+    pub fn dismiss(&self) -> bool {
+        self.is_dismissed.store(true, Relaxed);
+        let handle = self.handle.swap(0, Relaxed);
+        // SAFETY: the thread is joinable, and only one caller gets its handle.
+        handle != 0 && unsafe { libc::pthread_join(handle, null_mut()) == 0 }
+    }
 }
 
 /// Names the calling thread, and gives it descriptors of its own so that the files that it opens

@@ -54,8 +54,16 @@ fn run(corpus: &Corpus, checkout: &Checkout) -> Result<Vec<String>> {
         .args(["export", "--format=json"])
         .arg(checkout.outputs.join("ccprof/latest"));
     let export: Value = serde_json::from_str(&process::run(&mut export)?.stdout)?;
-    let notes = export["run"]["notes"].to_string();
-    ensure!(!notes.contains("The crate"), "{notes}");
+    // A pool that is too old to hook has no bearing on `--auto`.
+    let notes = export["run"]["notes"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
+    let losses = Vec::from_iter(
+        notes.filter(|note| note.starts_with("The crate") && !note.contains("Every thread's work")),
+    );
+    ensure!(losses.is_empty(), "{losses:?}");
     let count = |ending: &str| {
         profiled
             .iter()
