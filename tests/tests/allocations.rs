@@ -1,7 +1,6 @@
 //! Allocations are counted to the byte, whichever allocator serves them.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use ccprof_tests::{Dhat, Export, Project, Run, ccprof, is_installed};
 

@@ -10,7 +10,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::attempt::{Attempt, Handling, OWN_LINT};
-use super::barrier::{Barrier, sites};
+use super::barrier::sites;
 use super::invocation::Invocation;
 use super::notes::Notes;
 use super::shadow::{Replacements, Shadow};
@@ -34,7 +34,7 @@ pub enum Centres {
 pub struct Compilation<'a> {
     pub settings: &'a Settings,
     pub invocation: Invocation,
-    notes: Notes,
+    pub(super) notes: Notes,
 }
 
 impl<'a> Compilation<'a> {
@@ -182,49 +182,6 @@ impl<'a> Compilation<'a> {
             _ => Handling::ReleaseAtMetadata,
         };
         self.run(rustc, handling, Some(&shadow))
-    }
-
-    fn added_line(&self, source: &str, centres: Centres, adds_allocator: bool) -> String {
-        // `#[macro_use]` does not reach such a crate, and using it keeps it from being an unused import.
-        let has_no_prelude = source
-            .lines()
-            .any(|line| line.trim_start().starts_with("#![no_implicit_prelude]"));
-        let (import, path) = if has_no_prelude {
-            ("", "self::__ccprof_macros::")
-        } else {
-            ("#[macro_use] ", "")
-        };
-        let mut line = format!("{import}extern crate __ccprof_macros; {path}__ccprof_load!();");
-        let edition = self.invocation.values("--edition").last();
-        if centres == Centres::Automatic && edition.is_none_or(|edition| edition == "2015") {
-            line += " extern crate __ccprof;";
-        }
-        if adds_allocator {
-            _ = write!(line, " {path}__ccprof_load_allocator!();");
-        }
-        if self.invocation.is_linked() {
-            let heap = match self.settings.heap {
-                HeapMode::Off => "Nothing",
-                HeapMode::Heap | HeapMode::Ldv(Barrier::Failed { .. }) => "Blocks",
-                HeapMode::Ldv(Barrier::Working { .. }) => "Reads",
-            };
-            let barrier_note = self.settings.barrier().and_then(Barrier::warning);
-            _ = write!(
-                line,
-                " {path}__ccprof_start!({heap}, wall: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, tool: b\"{}\\0\");",
-                self.settings.wall,
-                self.notes.has_unhooked_pool,
-                Vec::from_iter(self.notes.sentences.iter().chain(&barrier_note)),
-                Vec::from_iter(self.notes.gaps.iter().map(String::as_str)).join("\n"),
-                env::current_dir().unwrap_or_default().to_string_lossy(),
-                self.settings
-                    .tool
-                    .as_os_str()
-                    .as_encoded_bytes()
-                    .escape_ascii(),
-            );
-        }
-        line
     }
 
     fn rustc(&self, mut arguments: Vec<OsString>) -> Result<Command> {

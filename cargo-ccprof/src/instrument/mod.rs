@@ -14,6 +14,7 @@ mod compilation;
 pub mod hooks;
 mod invocation;
 mod notes;
+mod root_line;
 pub mod self_test;
 mod settings;
 mod shadow;

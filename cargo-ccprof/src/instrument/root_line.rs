@@ -1,0 +1,59 @@
+//! The line that a crate's root gains in the shadow. It loads the recorder, and in a program starts it.
+
+use std::env;
+use std::fmt::Write;
+
+use super::HeapMode;
+use super::barrier::Barrier;
+use super::compilation::{Centres, Compilation};
+
+impl Compilation<'_> {
+    /// `source` is the root's text.
+    pub(super) fn added_line(
+        &self,
+        source: &str,
+        centres: Centres,
+        adds_allocator: bool,
+    ) -> String {
+        // `#[macro_use]` does not reach such a crate, and using it keeps it from being an unused import.
+        let has_no_prelude = source
+            .lines()
+            .any(|line| line.trim_start().starts_with("#![no_implicit_prelude]"));
+        let (import, path) = if has_no_prelude {
+            ("", "self::__ccprof_macros::")
+        } else {
+            ("#[macro_use] ", "")
+        };
+        let mut line = format!("{import}extern crate __ccprof_macros; {path}__ccprof_load!();");
+        let edition = self.invocation.values("--edition").last();
+        if centres == Centres::Automatic && edition.is_none_or(|edition| edition == "2015") {
+            line += " extern crate __ccprof;";
+        }
+        if adds_allocator {
+            _ = write!(line, " {path}__ccprof_load_allocator!();");
+        }
+        if self.invocation.is_linked() {
+            let heap = match self.settings.heap {
+                HeapMode::Off => "Nothing",
+                HeapMode::Heap | HeapMode::Ldv(Barrier::Failed { .. }) => "Blocks",
+                HeapMode::Ldv(Barrier::Working { .. }) => "Reads",
+            };
+            let barrier_note = self.settings.barrier().and_then(Barrier::warning);
+            _ = write!(
+                line,
+                " {path}__ccprof_start!({heap}, wall: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, tool: b\"{}\\0\");",
+                self.settings.wall,
+                self.notes.has_unhooked_pool,
+                Vec::from_iter(self.notes.sentences.iter().chain(&barrier_note)),
+                Vec::from_iter(self.notes.gaps.iter().map(String::as_str)).join("\n"),
+                env::current_dir().unwrap_or_default().to_string_lossy(),
+                self.settings
+                    .tool
+                    .as_os_str()
+                    .as_encoded_bytes()
+                    .escape_ascii(),
+            );
+        }
+        line
+    }
+}
