@@ -152,6 +152,17 @@ fn the_timeline_has_a_census_at_each_mark_and_grows_ever_more_slowly() {
         chart.contains("before &lt;the&gt; spike") && chart.contains("2.86 MiB: spike"),
         "{chart}"
     );
+    let export = |chart| {
+        ccprof(&[
+            "export",
+            run.dir.to_str().unwrap(),
+            "--format=svg",
+            "--chart",
+            chart,
+        ])
+    };
+    assert_eq!(export("heap").succeed().stdout, chart);
+    export("ldv").fail_with("Run again with `--ldv`");
     let report = ccprof(&["report", "--heap"]).arg(&run.dir).succeed().stdout;
     assert!(
         report.contains("sizes: ≤32 B ×500") && report.contains("after the sleep"),

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::reading::{self, Selection};
 use crate::analysis::{CallTree, Metric};
@@ -20,6 +20,10 @@ pub struct Args {
     /// What to weigh stacks by [default: cpu if a tick fell, else entries]
     #[arg(long, value_enum)]
     metric: Option<Metric>,
+
+    /// With --format svg, draw the heap over time instead of a flamegraph
+    #[arg(long, value_enum, conflicts_with = "metric")]
+    chart: Option<view::Chart>,
 
     #[command(flatten)]
     selection: Selection,
@@ -40,6 +44,10 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    ensure!(
+        args.chart.is_none() || matches!(args.format, Format::Svg),
+        "--chart needs --format svg"
+    );
     let profile = args.selection.load()?;
     let tree = CallTree::new(&profile);
     let metric = args.metric.unwrap_or(match tree.has_data(Metric::Cpu) {
@@ -50,7 +58,10 @@ pub fn run(args: Args) -> Result<()> {
     match args.format {
         Format::Json => deliver(destination, |out| export::json::write(&tree, out)),
         Format::Svg => {
-            let svg = view::flamegraph(&profile, metric)?;
+            let svg = match args.chart {
+                Some(chart) => view::chart(&tree, chart)?,
+                None => view::flamegraph(&profile, metric)?,
+            };
             deliver(destination, |out| out.write_all(svg.as_bytes()))
         }
         Format::Folded => {

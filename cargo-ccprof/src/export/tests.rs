@@ -48,6 +48,7 @@ fn json_lists_every_stack_with_every_metric() {
             "stack": ["MAIN"], "entries": 0, "allocs": 2, "bytes": 1024, "words": 128,
             "cpu": 4 * MS, "ticks": 4,
             "wall": null, "wall_ticks": null, "blocked": null, "suspended": null,
+            "peak": null, "live": null, "lag": null, "use": null, "drag": null, "void": null,
         })
     );
     let eval = ["MAIN", "app::main", "app::eval"];

@@ -13,13 +13,13 @@ mod summary;
 mod text;
 mod units;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use self::chart::Chart;
 use self::flamegraph::Setting;
 use crate::analysis::{self, CallTree, Centre, Cutoff, Metric, Recursion};
 use crate::profile::Profile;
 
+pub use chart::Chart;
 pub use notes::no_data;
 pub use report::Contents;
 
@@ -106,6 +106,14 @@ pub fn tick_table(profile: &Profile, cutoff_percent: f64) -> String {
 /// One flamegraph, as SVG. Fails, with the cause and a remedy, if the metric has no data.
 pub fn flamegraph(profile: &Profile, metric: Metric) -> Result<String> {
     Ok(flamegraph::render(&Subject::new(profile), metric, Setting::Alone)?.svg)
+}
+
+/// One chart, as SVG. Fails, with the cause and a remedy, if it has no data.
+pub fn chart(tree: &CallTree, chart: Chart) -> Result<String> {
+    chart.render(tree).with_context(|| {
+        let reason = no_data(tree, Metric::Peak).or_else(|| no_data(tree, Metric::Use));
+        format!("there is no chart to draw. {}", reason.unwrap_or_default())
+    })
 }
 
 /// A profile with the analyses that all views share.

@@ -37,7 +37,9 @@ pub fn worth_a_centre(functions: &[Found]) -> Vec<bool> {
         is_main(function)
             || shape.is_async
             || shape.allocates
-            || shape.grows && (shape.size >= MORE_THAN_A_WRAPPER || is_free(function))
+            || shape.grows
+                && !is_debug(function)
+                && (shape.size >= MORE_THAN_A_WRAPPER || is_free(function))
             || work[index].max(shape.size as f64) >= heavy
             || graph.surely_called_by(index).any(|callee| callee == index)
     });
@@ -54,6 +56,15 @@ pub fn worth_a_centre(functions: &[Found]) -> Vec<bool> {
         (kept[index] || runs_once[index] && !function.shape.calls.is_empty())
             && !graph.is_in_a_ring_of_tail_calls(index)
     })
+}
+
+/// There are many, they seldom run, and what they write is best charged to whoever asked.
+fn is_debug(function: &Found) -> bool {
+    function
+        .scope
+        .owner
+        .as_ref()
+        .is_some_and(|owner| owner.implemented.as_deref() == Some("Debug"))
 }
 
 /// Wrappers are mostly methods.

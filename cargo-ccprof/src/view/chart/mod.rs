@@ -18,9 +18,11 @@ const COLOURS: [&str; 9] = [
 ];
 const OTHERS: &str = "#d5d7db";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Chart {
+    /// Live bytes by allocating stack
     Heap,
+    /// Live bytes by state
     Ldv,
 }
 

@@ -16,27 +16,20 @@ const SHORTEST_CLASS_US: u64 = 10_000;
 /// `block` must be new, and [`padded`] from `size`.
 #[inline(always)]
 pub unsafe fn born(block: *mut u8, size: usize) {
-    let trailer = Share::own().and_then(|share| {
-        let section = lives::Section::enter(share)?;
+    let entered = Share::own().and_then(|share| Some((share, lives::Section::enter(share)?)));
+    let trailer = if let Some((share, section)) = entered {
         let holding = share.current_holding();
         share.change_holding(holding, size as i64, 1);
         share.raise_total(size);
         holding.count_size(size);
         share.serial.set(share.serial.get().wrapping_add(1));
         let life = section.begin(holding, block, size);
-        Some(Trailer::new(
-            share.tracker,
-            holding,
-            share.serial.get(),
-            life,
-        ))
-    });
-    // SAFETY: the caller's promise.
-    unsafe {
-        trailer
-            .unwrap_or(Trailer::EMPTY)
-            .write(Trailer::place(block, size))
+        Trailer::new(share, holding, life)
+    } else {
+        Trailer::EMPTY
     };
+    // SAFETY: the caller's promise.
+    unsafe { trailer.write(Trailer::place(block, size)) };
 }
 
 /// A padded block that is about to be freed or resized. Another thread may then get its address.

@@ -23,7 +23,9 @@ const LEAST_SLACK: u64 = 1024;
 /// It goes with a ledger, from one thread to the next.
 pub struct Share {
     pub(super) tracker: &'static Tracker,
+    /// These two are the tracker's, one load nearer.
     pub(super) heap: &'static Heap,
+    pub(super) generation: u8,
     owner: u64,
     /// The [`Trailer::origin`](super::trailer::Trailer::origin) of the last block of its own that the
     /// thread freed, and that block's holding.
@@ -65,6 +67,7 @@ impl Share {
         let share = memory::keep(Self {
             tracker,
             heap,
+            generation: tracker.generation,
             owner,
             last_freed: Cell::new((u64::MAX, overflow)),
             drift: Cell::new(0),

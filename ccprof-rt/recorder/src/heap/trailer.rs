@@ -4,7 +4,7 @@
 use core::alloc::Layout;
 
 use super::lives::{GRANULE, Life};
-use super::{Tracker, tracker};
+use super::{Share, Tracker, tracker};
 use crate::format::{Heap, Holding};
 use crate::record::address;
 
@@ -54,16 +54,11 @@ impl Trailer {
     };
 
     #[inline(always)]
-    pub(super) fn new(
-        tracker: &Tracker,
-        holding: &'static Holding,
-        serial: u16,
-        life: Life,
-    ) -> Self {
+    pub(super) fn new(share: &Share, holding: &'static Holding, life: Life) -> Self {
         Self {
-            packed: address(holding) | u64::from(tracker.generation) << ADDRESS_BITS,
-            born: Self::now(tracker.heap),
-            serial,
+            packed: address(holding) | u64::from(share.generation) << ADDRESS_BITS,
+            born: Self::now(share.heap),
+            serial: share.serial.get(),
             check: 0,
             life,
         }
