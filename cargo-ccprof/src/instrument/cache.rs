@@ -41,7 +41,7 @@ fn users_cache() -> Option<PathBuf> {
     Some(
         chosen
             .or_else(|| Some(env::home_dir()?.join(".cache")))?
-            .join("ccprof"),
+            .join("cargo-ccprof"),
     )
 }
 
@@ -75,6 +75,8 @@ fn copy_files(from: &Path, to: &Path) -> Result<()> {
 
 fn remove_oldest(cache: &Path) -> Result<()> {
     let mut folders = Vec::from_iter(fs::read_dir(cache)?.flatten());
+    let is_fingerprint = |name: &str| name.len() == 16 && u64::from_str_radix(name, 16).is_ok();
+    folders.retain(|folder| folder.file_name().to_str().is_some_and(is_fingerprint));
     folders.sort_by_cached_key(|folder| folder.metadata().and_then(|it| it.modified()).ok());
     for old in folders.iter().rev().skip(KEPT) {
         // Moved first, so that nobody copies a part of it.

@@ -63,7 +63,8 @@ impl Barrier {
     ) -> Result<Self> {
         let name = fingerprint((
             recipe,
-            &support.folder.file_name(),
+            support.folder.file_name(),
+            sysroot::original(recipe)?,
             llvm_options(),
             SELF_TEST,
         ));

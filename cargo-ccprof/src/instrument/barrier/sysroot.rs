@@ -16,10 +16,15 @@ use crate::instrument::support::{Recipe, compile};
 /// These read no block of the program's, or run before the shadow exists.
 const LEFT_AS_THEY_ARE: &[&str] = &["_builtins", "libproc_macro", "libgetopts", "libtest"];
 
-/// Makes `folder` a sysroot.
-pub fn instrument(recipe: &Recipe, folder: &Path) -> Result<()> {
+/// The toolchain's own.
+pub fn original(recipe: &Recipe) -> Result<PathBuf> {
     let asked = Command::new(recipe.rustc).arg("--print=sysroot").output()?;
-    let original = PathBuf::from(String::from_utf8(asked.stdout)?.trim_end());
+    Ok(String::from_utf8(asked.stdout)?.trim_end().into())
+}
+
+/// Makes `folder` a sysroot, with links to what it shares with the original.
+pub fn instrument(recipe: &Recipe, folder: &Path) -> Result<()> {
+    let original = original(recipe)?;
     let of_target = |sysroot: &Path| sysroot.join("lib/rustlib").join(recipe.target);
     let (from, to) = (of_target(&original), of_target(folder));
     ensure!(from.join("bin/rust-lld").exists(), "it has no rust-lld");

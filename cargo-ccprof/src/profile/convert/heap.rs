@@ -176,12 +176,7 @@ fn stacks(recording: &Recording, peaks: u64, end_us: u64) -> Result<Vec<HeapStac
 fn timeline(recording: &Recording, whole: &raw::Heap) -> Result<Timeline> {
     let mut timeline = Timeline {
         peak_ns: ns(whole.peak_us.get()),
-        // At the true peak, and at the one found, each thread may have drifted by the slack.
-        peak_error: whole
-            .slack_bytes
-            .get()
-            .saturating_mul(whole.threads.get())
-            .saturating_mul(2),
+        peak_error: whole.peak_error(),
         censuses_taken: whole.censuses.get().saturating_add(1),
         ..Timeline::default()
     };

@@ -161,11 +161,10 @@ impl Drawing<'_> {
             )?;
         }
         // A spike that no census met.
-        for census in self
-            .censuses
-            .iter()
-            .filter(|census| panel.y(census.live) - panel.y(census.highest) > 8.0)
-        {
+        let is_spike = |[before, census]: &&[Census; 2]| {
+            panel.y(before.live.max(census.live)) - panel.y(census.highest) > 8.0
+        };
+        for [_, census] in self.censuses.array_windows().filter(is_spike) {
             let (x, low, high) = (
                 self.x(census.time_ns),
                 panel.y(census.live),

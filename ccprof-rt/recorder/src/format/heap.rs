@@ -106,7 +106,7 @@ pub struct Heap {
     pub(crate) sole_user: Counter,
     pub(crate) sole_bytes: Counter,
     /// How far a thread's count may run ahead of `shared_bytes`; zero while there is one thread.
-    pub slack_bytes: Counter,
+    pub(crate) slack_bytes: Counter,
     pub(crate) peak_bytes: Counter,
     /// How often the peak has risen.
     pub peaks: Counter,
@@ -126,6 +126,21 @@ pub struct Heap {
     pub censuses: Counter,
     /// One of [`reads`].
     pub reads: u32,
+}
+
+impl Heap {
+    pub(crate) fn slack_among(&self, threads: u64) -> u64 {
+        (self.peak_bytes.get() / 1024 / threads.max(2)).max(1024)
+    }
+
+    /// How far the true peak may be above the one found. At both, each thread may have drifted by
+    /// as much slack as there was when it came.
+    pub fn peak_error(&self) -> u64 {
+        match self.threads.get().min(1 << 20) {
+            ..=1 => 0,
+            threads => 2 * (1..=threads).map(|nth| self.slack_among(nth)).sum::<u64>(),
+        }
+    }
 }
 
 /// Bytes that are in some state from one time to another.

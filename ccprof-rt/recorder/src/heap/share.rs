@@ -16,10 +16,6 @@ use crate::lifecycle::{attach, with_process};
 use crate::record::{Index, Link, Tables, address, tail};
 use crate::sys::memory;
 
-/// All the threads' slack together is this part of the peak, unless each would have less than the least.
-const SLACK_DIVISOR: u64 = 256;
-const LEAST_SLACK: u64 = 1024;
-
 /// It goes with a ledger, from one thread to the next.
 pub struct Share {
     pub(super) tracker: &'static Tracker,
@@ -227,7 +223,6 @@ impl Heap {
     }
 
     fn set_slack(&self) {
-        let slack = self.peak_bytes.get() / SLACK_DIVISOR / self.threads.get().max(1);
-        self.slack_bytes.set(slack.max(LEAST_SLACK));
+        self.slack_bytes.set(self.slack_among(self.threads.get()));
     }
 }
