@@ -101,13 +101,19 @@ pub fn dhat(file: &str) -> Result<Dhat> {
         };
         let other_caller = match frames.first().context("a block has no stack")? {
             // It takes its handle from `System`, whatever the global allocator is.
-            _ if has("std::thread::thread::Inner, std::alloc::System") => Some("Thread::new"),
+            _ if has("thread::Inner, std::alloc::System")
+                || has("std/src/alloc.rs:") && has("thread/thread.rs:") =>
+            {
+                Some("Thread::new")
+            }
             _ if ["alloc.rs:", "allocator.rs:", "raw_vec"]
                 .into_iter()
                 .any(has) =>
             {
                 None
             }
+            // valgrind may lose the innermost inlined frames.
+            caller if caller.contains(".rs:") && !has("stand_ins") => None,
             caller => caller.split([' ', '<', '@']).nth(1),
         };
         match other_caller {
