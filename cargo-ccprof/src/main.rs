@@ -50,6 +50,11 @@ enum Command {
     Build(commands::build::Args),
     Report(commands::report::Args),
     Export(commands::export::Args),
+    Query(commands::query::Args),
+    Merge(commands::merge::Args),
+    Diff(commands::diff::Args),
+    Check(commands::check::Args),
+    Top(commands::top::Args),
 
     #[command(name = run::launch::COMMAND, hide = true, disable_help_flag = true)]
     Launch {
@@ -100,6 +105,11 @@ fn dispatch(mut words: Vec<OsString>) -> Result<ExitStatus> {
         Command::Run(args) => return commands::run::run(args),
         Command::Test(args) => return commands::test::test(args),
         Command::Bench(args) => return commands::test::bench(args),
+        Command::Query(args) => return commands::query::run(args),
+        Command::Merge(args) => return commands::merge::run(args),
+        Command::Diff(args) => return commands::diff::run(args),
+        Command::Check(args) => return commands::check::run(args),
+        Command::Top(args) => return commands::top::run(args),
         Command::Record { words } => run::harness::become_program(words)?,
         Command::Build(args) => commands::build::run(args)?,
         Command::Report(args) => commands::report::run(args)?,

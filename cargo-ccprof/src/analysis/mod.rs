@@ -2,14 +2,21 @@
 //!
 //! Nothing here formats, recurses on the depth of a stack, or depends on the order of a hash table.
 
+pub mod advice;
+pub mod budgets;
+pub mod call_graph;
 mod centres;
 mod cutoff;
+pub mod diff;
+pub mod filter;
 mod heap;
 mod hot_spots;
+pub mod interval;
 mod latency;
 mod metric;
 mod outline;
 mod recursion;
+pub mod sites;
 mod threads;
 mod ticks;
 mod tree;

@@ -1,13 +1,18 @@
 //! A file for each subcommand: its arguments, its wiring and what it prints.
 
 pub mod build;
+pub mod check;
+pub mod diff;
 pub mod export;
+pub mod merge;
 mod profiling;
+pub mod query;
 mod reading;
 pub mod report;
 pub mod run;
 pub mod test;
 pub mod tick_table;
+pub mod top;
 
 use crate::profile::Quoting;
 

@@ -24,6 +24,14 @@ pub struct Args {
     #[arg(long)]
     ldv: bool,
 
+    /// The usual values, strides and call targets of each site, by what there is to gain
+    #[arg(long)]
+    values: bool,
+
+    /// What to change, by measured cost: each finding with its evidence, its line and the usual fix
+    #[arg(long)]
+    advice: bool,
+
     /// Percentiles of each centre's duration (needs a run with --latency)
     #[arg(long)]
     latency: bool,
@@ -51,6 +59,8 @@ pub fn run(args: Args) -> Result<()> {
         tree: args.tree,
         heap: args.heap,
         ldv: args.ldv,
+        advice: args.advice,
+        values: args.values,
         latency: args.latency,
         threads: args.threads,
         cutoff_percent: args.cutoff,

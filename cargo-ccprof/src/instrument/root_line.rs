@@ -41,12 +41,13 @@ impl Compilation<'_> {
             let barrier_note = self.settings.barrier().and_then(Barrier::warning);
             _ = write!(
                 line,
-                " {path}__ccprof_start!({heap}, wall: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, tool: b\"{}\\0\");",
+                " {path}__ccprof_start!({heap}, wall: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, build: {:?}, tool: b\"{}\\0\");",
                 self.settings.wall,
                 self.notes.has_unhooked_pool,
                 Vec::from_iter(self.notes.sentences.iter().chain(&barrier_note)),
                 Vec::from_iter(self.notes.gaps.iter().map(String::as_str)).join("\n"),
                 env::current_dir().unwrap_or_default().to_string_lossy(),
+                serde_json::json!(self.settings.build).to_string(),
                 self.settings
                     .tool
                     .as_os_str()

@@ -13,6 +13,7 @@ use super::auto::{Pattern, Selection};
 use super::barrier::Barrier;
 use super::support::Support;
 use super::{fingerprint, hooks};
+use crate::profile::Build;
 
 const VARIABLE: &str = "CCPROF_WRAPPER";
 /// These change when every crate, or every program, must be built again.
@@ -42,6 +43,7 @@ pub struct Settings {
     /// What `rustc --print cfg` says of the target.
     pub target_cfgs: Vec<String>,
     pub tool: PathBuf,
+    pub build: Build,
     pub wall: bool,
     pub heap: HeapMode,
     /// The user's own rustc wrapper.
@@ -71,7 +73,8 @@ impl Settings {
             ),
             (
                 PROGRAMS_VARIABLE,
-                fingerprint((self.wall, &self.heap, &self.tool)),
+                // A commit alone rebuilds nothing, so a program names the one at which it was linked.
+                fingerprint((&self.build.modes, &self.heap, &self.tool)),
             ),
         ];
         let mut variables = Vec::from(own.map(|(name, value)| (name.to_owned(), value)));

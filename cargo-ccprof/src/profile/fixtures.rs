@@ -181,6 +181,7 @@ fn centre(name: &str) -> Frame {
         name: name.into(),
         kind: FrameKind::Centre,
         source: Some(Source {
+            lines: Vec::new(),
             module: module.into(),
             file: "src/main.rs".into(),
             first_line: 1,

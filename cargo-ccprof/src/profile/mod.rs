@@ -13,6 +13,7 @@ mod model;
 mod payload;
 mod printable;
 mod prune;
+mod sites;
 mod validate;
 
 pub use convert::Quoting;
@@ -20,3 +21,4 @@ pub use file::starts_a_file;
 pub use heap::*;
 pub use model::*;
 pub use printable::printable;
+pub use sites::*;

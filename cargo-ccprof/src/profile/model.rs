@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Heap, Held, Reads};
+use super::{Heap, Held, Reads, Site};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -53,6 +53,8 @@ pub struct Profile {
     pub latencies: Vec<Latency>,
     /// Empty without `--heap` or `--ldv`.
     pub heap: Heap,
+    /// In order of name and kind, which no two share.
+    pub sites: Vec<Site>,
 }
 
 /// What was run, and what is known to be missing.
@@ -78,6 +80,30 @@ pub struct Run {
     /// The code that `--auto` left without centres: each file, its lines and the cause.
     #[serde(default)]
     pub uninstrumented: Vec<String>,
+    /// One, or in a merged profile one for each run, the earliest first.
+    #[serde(default)]
+    pub origins: Vec<Origin>,
+}
+
+/// One run of one build.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Origin {
+    /// Since 1970.
+    pub started_ns: u64,
+    pub command: Vec<String>,
+    pub ending: Option<String>,
+    #[serde(flatten)]
+    pub build: Build,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Build {
+    /// Git's id, and `-dirty` if a tracked file had changed.
+    pub commit: Option<String>,
+    /// What `rustc --version` says, and the target.
+    pub toolchain: String,
+    /// Their flags, without the dashes.
+    pub modes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -110,6 +136,9 @@ pub struct Source {
     pub file: String,
     pub first_line: u32,
     pub last_line: u32,
+    /// Its lines from `first_line` on, as many as are quoted. None under `--no-source`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -185,13 +214,13 @@ pub enum Category {
 }
 
 /// A sampled program counter, resolved.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
     /// Innermost inlined function first; the last is the function that holds the machine code. Never empty.
     pub inlined: Vec<Line>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Line {
     /// Demangled; for code without symbols, the file that holds it, as in `[libc.so.6]`.
     pub function: String,

@@ -21,6 +21,8 @@ struct Payload<'a> {
     latencies: Cow<'a, [Latency]>,
     #[serde(default, skip_serializing_if = "Heap::is_empty")]
     heap: Cow<'a, Heap>,
+    #[serde(default)]
+    sites: Cow<'a, [super::Site]>,
     stacks: Vec<(Option<StackId>, FrameId)>,
     records: Vec<(StackId, ThreadId, CostsRow)>,
     back_edges: Vec<(StackId, StackId, ThreadId, u64)>,
@@ -37,6 +39,7 @@ pub(super) fn encode(profile: &Profile) -> Vec<u8> {
         locations: Cow::Borrowed(&profile.locations),
         latencies: Cow::Borrowed(&profile.latencies),
         heap: Cow::Borrowed(&profile.heap),
+        sites: Cow::Borrowed(&profile.sites),
         stacks: rows(&profile.stacks, |s| (s.parent, s.frame)),
         records: rows(&profile.records, |r| {
             (r.stack, r.thread, r.costs.to_array())
@@ -58,6 +61,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Profile> {
         locations: payload.locations.into_owned(),
         latencies: payload.latencies.into_owned(),
         heap: payload.heap.into_owned(),
+        sites: payload.sites.into_owned(),
         stacks: rows(&payload.stacks, |(parent, frame)| Stack { parent, frame }),
         records: rows(&payload.records, |(stack, thread, costs)| Record {
             stack,

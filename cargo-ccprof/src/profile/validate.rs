@@ -14,6 +14,11 @@ impl Profile {
         self.validate_back_edges()?;
         self.validate_samples()?;
         self.validate_heap()?;
+        distinct(
+            "sites have one name and kind",
+            self.sites.iter().map(|site| (&site.name, site.kind)),
+        )?;
+        self.sites.iter().try_for_each(super::Site::validate)?;
         self.validate_latencies()
     }
 

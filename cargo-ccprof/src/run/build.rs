@@ -12,7 +12,7 @@ use cargo_metadata::{Message, TargetKind};
 use super::auto_plan::AutoPlan;
 use super::config::{self, Config};
 use super::launch::{self, Launch, Surroundings};
-use super::{BuildSelection, CargoOptions, Goal, Modes};
+use super::{BuildSelection, CargoOptions, Goal, Modes, provenance};
 use crate::instrument::barrier::Barrier;
 use crate::instrument::support::{Recipe, Support};
 use crate::instrument::{HeapMode, Settings, fingerprint, self_test};
@@ -105,6 +105,7 @@ impl<'a> Build<'a> {
             heap,
             target_cfgs: config.cfgs.iter().map(ToString::to_string).collect(),
             tool: env::current_exe()?,
+            build: provenance::of(&config, modes, &plan),
             wall: modes.wall,
             inner_wrapper: config.wrapper.clone(),
         };
@@ -118,6 +119,10 @@ impl<'a> Build<'a> {
             settings,
             plan,
         })
+    }
+
+    pub fn provenance(&self) -> &crate::profile::Build {
+        &self.settings.build
     }
 
     /// `target/ccprof`.

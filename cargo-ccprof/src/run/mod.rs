@@ -10,6 +10,7 @@ mod manifest;
 mod options;
 mod overrides;
 pub mod program;
+mod provenance;
 pub mod signals;
 
 use std::ffi::OsStr;

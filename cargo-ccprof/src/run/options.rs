@@ -37,6 +37,21 @@ pub struct Modes {
     pub latency: bool,
 }
 
+impl Modes {
+    /// Of those that measure more.
+    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
+        let modes = [
+            ("heap", self.heap || self.ldv),
+            ("ldv", self.ldv),
+            ("wall", self.wall),
+            ("latency", self.latency),
+        ];
+        modes
+            .into_iter()
+            .filter_map(|(name, is_on)| is_on.then_some(name))
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub(super) enum AutoLevel {
     #[value(hide = true)]

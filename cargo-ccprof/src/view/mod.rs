@@ -2,15 +2,19 @@
 //!
 //! The user's text reaches the output only through `printable` or `text::escape`.
 
+pub mod budgets;
 mod chart;
 mod cost_table;
+pub mod diff;
 mod document;
 mod flamegraph;
 mod notes;
 mod page;
+pub mod query;
 mod report;
 mod summary;
 mod text;
+pub mod top;
 mod units;
 
 use anyhow::{Context, Result};

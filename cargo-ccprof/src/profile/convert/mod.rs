@@ -10,6 +10,7 @@ mod heap;
 mod heap_sum;
 mod malloc;
 mod process;
+mod sites;
 mod sum;
 mod symbols;
 

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ccprof_recorder::format::{self as raw, Counter, Flag, frame_kind};
 
 use super::heap::ProcessHeap;
+use super::sites::ProcessSites;
 use super::symbols::Module;
 use crate::profile::{Costs, FrameId, FrameKind, Latency, Source, ThreadId};
 use crate::recording::Recording;
@@ -38,6 +39,7 @@ pub struct Process {
     pub samples: Vec<Sample>,
     pub latencies: Vec<Latency>,
     pub heap: Option<ProcessHeap>,
+    pub sites: ProcessSites,
 }
 
 pub struct Frame {
@@ -77,6 +79,7 @@ impl Process {
             wall: header.has(Flag::Wall),
             is_forked: header.has(Flag::Forked),
             notes: losses(header),
+            sites: ProcessSites::read(recording)?,
             ..Self::default()
         };
         process.read_program(recording)?;
@@ -160,6 +163,7 @@ impl Process {
                 file: file.to_owned(),
                 first_line,
                 last_line,
+                lines: Vec::new(),
             });
         }
         for record in recording.records::<raw::Stack>() {

@@ -179,6 +179,20 @@ impl Sum {
             self.add_heap(heap, &process, &stacks);
         }
 
+        for site in std::mem::take(&mut process.sites).resolve(
+            &mut self.symbols,
+            &process.modules,
+            &process.workspace,
+        ) {
+            let sites = &mut self.profile.sites;
+            match sites
+                .binary_search_by_key(&(&site.name, site.kind), |known| (&known.name, known.kind))
+            {
+                Ok(index) => sites[index].absorb(site),
+                Err(index) => sites.insert(index, site),
+            }
+        }
+
         let run = &mut self.profile.run;
         run.processes += u32::from(!is_idle_fork);
         run.allocations_seen &= process.allocations_seen;

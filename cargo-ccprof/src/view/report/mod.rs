@@ -1,5 +1,6 @@
 //! The text report, a file for each section.
 
+pub(super) mod advice;
 pub(super) mod centres;
 pub(super) mod heap;
 mod hot_spots;
@@ -10,6 +11,7 @@ mod threads;
 pub(super) mod ticks;
 mod tree;
 mod uninstrumented;
+pub(super) mod values;
 mod wall;
 
 use super::Subject;
@@ -23,6 +25,8 @@ pub struct Contents {
     pub tree: bool,
     pub heap: bool,
     pub ldv: bool,
+    pub advice: bool,
+    pub values: bool,
     pub latency: bool,
     pub threads: bool,
     /// Without one, each table shows a number of rows that suits it.
@@ -35,6 +39,8 @@ pub(super) fn render(subject: &Subject, contents: Contents) -> String {
         || contents.tree
         || contents.heap
         || contents.ldv
+        || contents.advice
+        || contents.values
         || contents.latency
         || contents.threads);
     let cutoff = |rows| {
@@ -45,6 +51,9 @@ pub(super) fn render(subject: &Subject, contents: Contents) -> String {
     let (flat, tree) = (everything || contents.flat, everything || contents.tree);
 
     let mut sections = vec![overview::section(subject)];
+    if contents.advice {
+        sections.push(advice::section(subject, cutoff(20)));
+    }
     if flat {
         sections.push(centres::section(subject, cutoff(centres::ROWS)));
     }
@@ -66,6 +75,9 @@ pub(super) fn render(subject: &Subject, contents: Contents) -> String {
     }
     if contents.ldv || everything && Metric::Use.is_measured(&profile.run) {
         sections.push(ldv::section(subject, cutoff(20)));
+    }
+    if contents.values || everything && !profile.sites.is_empty() {
+        sections.push(values::section(subject, cutoff(20)));
     }
     if contents.latency || everything && !profile.latencies.is_empty() {
         sections.push(latency::section(profile, cutoff(50)));

@@ -67,6 +67,14 @@ pub struct Workspace {
     pub text_len: u64,
 }
 
+/// The tail says how the program was built, in a form that only the tool reads.
+#[repr(C)]
+pub struct Build {
+    pub(crate) tag: Tag,
+    /// The length of the tail.
+    pub text_len: u64,
+}
+
 /// A loaded executable or library. The tail is its path.
 #[repr(C)]
 pub struct Module {
@@ -351,6 +359,7 @@ records! {
     18 => Mark: 24 + [u8],
     19 => Changes: 8 + [Counter],
     20 => LastUse: 48 + [u8],
+    21 => Build: 16 + [u8],
 }
 
 #[cfg(test)]

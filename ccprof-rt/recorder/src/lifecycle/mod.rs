@@ -38,6 +38,8 @@ pub struct Settings {
     pub gaps: &'static str,
     /// The folder in which the program was compiled.
     pub workspace: &'static str,
+    /// Its commit, toolchain and modes.
+    pub build: &'static str,
     /// The path of `cargo-ccprof`, and a NUL.
     pub tool: &'static [u8],
 }
@@ -114,9 +116,12 @@ pub fn start(settings: &Settings) {
     }
     if in_file {
         with_process(|process| {
-            process
-                .tables
-                .describe_program(settings.workspace, settings.notes, settings.gaps)
+            process.tables.describe_program(
+                settings.workspace,
+                settings.build,
+                settings.notes,
+                settings.gaps,
+            )
         });
         note_code();
         heap::start(header, settings.heap);

@@ -16,7 +16,9 @@ mod stacks;
 
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use crate::format::{Command, Flag, Gaps, Header, Module, Note, Stack, Workspace, frame_kind};
+use crate::format::{
+    Build, Command, Flag, Gaps, Header, Module, Note, Stack, Workspace, frame_kind,
+};
 use crate::sys::{self, process::Code};
 
 pub use frames::Centre;
@@ -65,7 +67,11 @@ impl Tables {
         self.log.header()
     }
 
-    pub fn describe_program(&mut self, workspace: &str, notes: &[&str], gaps: &str) {
+    pub fn describe_program(&mut self, workspace: &str, build: &str, notes: &[&str], gaps: &str) {
+        self.log
+            .append_text(&[build.as_bytes()], |build: &mut Build, len| {
+                build.text_len = len
+            });
         self.log
             .append_text(&[gaps.as_bytes()], |gaps: &mut Gaps, len| {
                 gaps.text_len = len

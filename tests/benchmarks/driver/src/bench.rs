@@ -91,6 +91,32 @@ impl Bench {
         Ok(finished)
     }
 
+    /// `cargo ccprof`.
+    pub fn cargo_ccprof(&self) -> std::process::Command {
+        self.builder.cargo_ccprof()
+    }
+
+    /// A profile file with that many stacks below `MAIN`. Each seed gives other costs, and a
+    /// tenth of the stacks differ.
+    pub fn profile_of_stacks(&mut self, stacks: u64, seed: u64) -> Result<PathBuf> {
+        let contender = self.contender("many_stacks", Profiler::Ccprof)?;
+        let recordings = tempfile::tempdir_in(&self.folder)?;
+        let mut program = contender
+            .profiler
+            .command(&contender.program, recordings.path());
+        process::run(program.args([stacks, seed].map(|number| number.to_string())))?;
+        let profile = self.file(&format!("stacks-{stacks}-{seed}.ccprof"));
+        let mut merge = self.cargo_ccprof();
+        process::run(
+            merge
+                .arg("merge")
+                .arg(recordings.path())
+                .arg("-o")
+                .arg(&profile),
+        )?;
+        Ok(profile)
+    }
+
     fn export(&self, recordings: &Path) -> Result<String> {
         let mut command = self.builder.cargo_ccprof();
         command.arg("export").arg(recordings);

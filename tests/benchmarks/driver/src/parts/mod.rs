@@ -8,7 +8,11 @@ mod fixed;
 mod heap;
 mod json;
 mod latency;
+mod page;
 mod poll;
+mod store;
+mod top;
+mod values;
 mod wall;
 
 use anyhow::Result;
@@ -30,5 +34,9 @@ pub const PARTS: &[Part] = &[
     latency::PART,
     wall::PART,
     heap::PART,
+    store::PART,
+    values::PART,
+    page::PART,
+    top::PART,
     fixed::PART,
 ];

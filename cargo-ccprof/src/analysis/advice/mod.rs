@@ -1,0 +1,1 @@
+//! Findings, each with its evidence.

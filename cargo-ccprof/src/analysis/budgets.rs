@@ -1,0 +1,1 @@
+//! Limits on costs, and whether a profile keeps them.

@@ -1,0 +1,1 @@
+//! Costs by caller and callee.

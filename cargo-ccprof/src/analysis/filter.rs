@@ -1,0 +1,1 @@
+//! Parts of a profile, and its callers' view.

@@ -1,0 +1,1 @@
+//! The costs between two moments of one run.

@@ -1,0 +1,1 @@
+//! What the value sites advise.
