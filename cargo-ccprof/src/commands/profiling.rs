@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 
 use super::SourceOption;
 use crate::output::{self, Files, PROFILE_FILE, RunFolder};
-use crate::profile::Profile;
+use crate::profile::{Origin, Profile};
 use crate::recording;
 use crate::run::{Build, BuildSelection, CargoOptions, Goal, Modes, Request, program};
 use crate::view::{self, PAGE_FILE};
@@ -55,11 +55,12 @@ impl Profiling {
     /// Writes the reports on a command that ended with `status`, and passes that on.
     pub fn finish(
         &self,
+        build: &Build,
         command: &[OsString],
         folder: &RunFolder,
         status: ExitStatus,
     ) -> Result<ExitStatus> {
-        match self.report(command, folder, status) {
+        match self.report(build, command, folder, status) {
             Err(error) if status.success() => return Err(error),
             Err(error) => crate::print_error(&error),
             Ok(()) => {}
@@ -67,7 +68,13 @@ impl Profiling {
         Ok(status)
     }
 
-    fn report(&self, command: &[OsString], folder: &RunFolder, status: ExitStatus) -> Result<()> {
+    fn report(
+        &self,
+        build: &Build,
+        command: &[OsString],
+        folder: &RunFolder,
+        status: ExitStatus,
+    ) -> Result<()> {
         let is_still_recording = folder.is_recording();
         let recordings = recording::files_in(&folder.recordings())?;
         ensure!(
@@ -82,6 +89,13 @@ impl Profiling {
             .map(|word| word.to_string_lossy().into_owned())
             .collect();
         profile.run.ending = Some(program::describe_ending(status));
+        let starts = profile.run.origins.iter().map(|origin| origin.started_ns);
+        profile.run.origins = vec![Origin {
+            started_ns: starts.min().unwrap_or(0),
+            command: profile.run.command.clone(),
+            ending: profile.run.ending.clone(),
+            build: build.provenance().clone(),
+        }];
         profile.run.notes.extend(overflow_hint(&profile, status));
         if is_still_recording {
             let later = format!("cargo ccprof report {}", folder.recordings().display());

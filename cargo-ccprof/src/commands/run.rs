@@ -45,5 +45,5 @@ pub fn run(
     let mut relay = Relay::start()?;
     let command = || Ok(launch.recording(&folder.recordings()));
     let status = program::run(command, profiling.repeat, &mut relay)?;
-    profiling.finish(&launch.words, &folder, status)
+    profiling.finish(&build, &launch.words, &folder, status)
 }

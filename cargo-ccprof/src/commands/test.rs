@@ -106,6 +106,10 @@ fn run(goal: Goal, args: Common, only_doctests: bool) -> Result<ExitStatus> {
     }
     build.warn_of_idle_patterns();
     let command = ["cargo"].iter().chain(goal.words()).map(OsString::from);
-    args.profiling
-        .finish(&Vec::from_iter(command.chain(words)), &folder, status)
+    args.profiling.finish(
+        &build,
+        &Vec::from_iter(command.chain(words)),
+        &folder,
+        status,
+    )
 }
