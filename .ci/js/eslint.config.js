@@ -2,6 +2,7 @@ import js from "@eslint/js";
 
 export default [
     js.configs.recommended,
-    // The type check knows the browser's names and inferno's.
-    { files: ["cargo-ccprof/**/*.js", "tests/data/*.js"], languageOptions: { sourceType: "script" }, rules: { "no-undef": "off" } },
+    // The type check knows which names exist.
+    { rules: { "no-undef": "off" } },
+    { files: ["cargo-ccprof/**/*.js", "tests/data/*.js"], languageOptions: { sourceType: "script" } },
 ];

@@ -1,10 +1,12 @@
 //! What the end-to-end tests share. They drive the real `cargo-ccprof` over copies of the crates in
 //! `fixtures/`, and read its JSON export.
 
+mod browser;
 mod dhat;
 mod export;
 mod project;
 
+pub use browser::Browser;
 pub use dhat::Dhat;
 pub use export::{Export, Row};
 pub use project::{Profiled, Project, ccprof, file_times, root, tool};
