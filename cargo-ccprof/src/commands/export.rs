@@ -25,6 +25,10 @@ pub struct Args {
     #[arg(long, value_enum, conflicts_with = "metric")]
     chart: Option<view::Chart>,
 
+    /// With --format pprof, a label for every sample; an empty value takes a default one away
+    #[arg(long = "label", value_name = "KEY=VALUE")]
+    labels: Vec<export::pprof::Label>,
+
     #[command(flatten)]
     selection: Selection,
 
@@ -41,6 +45,8 @@ enum Format {
     Json,
     /// A flamegraph of one metric
     Svg,
+    /// Every metric, for `go tool pprof`, Pyroscope and Parca
+    Pprof,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -57,6 +63,15 @@ pub fn run(args: Args) -> Result<()> {
     let destination = args.output.as_deref();
     match args.format {
         Format::Json => deliver(destination, |out| export::json::write(&tree, out)),
+        Format::Pprof => {
+            if !metric.is_measured(&profile.run) {
+                let reason = view::no_data(&tree, metric).unwrap_or_default();
+                bail!("cannot export {}. {reason}", metric.name());
+            }
+            deliver(destination, |out| {
+                export::pprof::write(&tree, metric, &args.labels, out)
+            })
+        }
         Format::Svg => {
             let svg = match args.chart {
                 Some(chart) => view::chart(&tree, chart)?,

@@ -1,8 +1,13 @@
 //! Output for other tools, a file for each format. Each is streamed to its writer.
 
+mod facts;
 pub mod folded;
 pub mod json;
 mod json_heap;
+pub mod pprof;
+
+/// Near the start of a file, where its format has room for it.
+const MARK: &str = "Written by ccprof.";
 
 /// Whether these are the first bytes of an export.
 pub fn starts_a_file(bytes: &[u8]) -> bool {
@@ -14,7 +19,9 @@ pub fn starts_a_file(bytes: &[u8]) -> bool {
                 .next()
                 .is_some_and(|value| value.trim_start().parse::<u64>().is_ok())
     });
-    is_folded || text.starts_with("{\"version\":") && text.contains(",\n\"run\":{\"command\":")
+    is_folded
+        || pprof::starts_a_file(bytes)
+        || text.starts_with("{\"version\":") && text.contains(",\n\"run\":{\"command\":")
 }
 
 #[cfg(test)]
