@@ -88,6 +88,12 @@ pub fn page(profile: &Profile) -> Result<String> {
     page::render(&Subject::new(profile))
 }
 
+/// The page for two profiles.
+#[allow(dead_code)]
+pub fn diff_page(_old: &Profile, new: &Profile) -> Result<String> {
+    page(new)
+}
+
 /// What the terminal shows after a run.
 pub fn summary(profile: &Profile) -> String {
     summary::render(&Subject::new(profile))
