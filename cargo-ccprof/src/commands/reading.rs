@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
+use crate::analysis::filter::{self, Detail, Filter};
 use crate::profile::{Profile, ThreadId, printable};
 use crate::{analysis, output};
 
@@ -13,21 +14,61 @@ pub struct Selection {
     /// A profile file, an output folder, or a folder of recordings [default: the latest run]
     profile: Option<PathBuf>,
 
-    /// Count only the threads of this name
-    #[arg(long, value_name = "NAME")]
-    thread: Option<String>,
-
     #[command(flatten)]
     source: super::SourceOption,
+
+    #[command(flatten)]
+    pub filters: Filters,
 }
 
 impl Selection {
     pub fn load(&self) -> Result<Profile> {
+        let profile = self.load_upright()?;
+        Ok(match self.filters.invert {
+            true => filter::inverted(profile, Detail::Full),
+            false => profile,
+        })
+    }
+
+    /// Leaves `--invert` to the caller. Figures by centre must never come from an inverted profile.
+    pub fn load_upright(&self) -> Result<Profile> {
         let profile = output::load_profile(self.profile.as_deref(), self.source.quoting())?;
-        match &self.thread {
-            Some(name) => only_thread(&profile, name),
-            None => Ok(profile),
+        let [profile] = self.filters.apply([profile])?;
+        Ok(profile)
+    }
+}
+
+/// The same on `report`, `export` and `diff`.
+#[derive(Debug, clap::Args)]
+pub struct Filters {
+    /// Count only the stacks that pass through a centre: a name or a part of one, with `*` for any
+    /// text, or `a;b` for b when a calls it. May be repeated
+    #[arg(long, value_name = "PATTERN", help_heading = "Filters")]
+    focus: Vec<String>,
+
+    /// Take these centres out of the stacks, and give their costs to their callers. May be repeated
+    #[arg(long, value_name = "PATTERN", help_heading = "Filters")]
+    hide: Vec<String>,
+
+    /// Start each stack at the centre that was charged, and go on to its callers
+    #[arg(long, help_heading = "Filters")]
+    pub invert: bool,
+
+    /// Count only the threads of this name
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    thread: Option<String>,
+}
+
+impl Filters {
+    /// All but `--invert`.
+    pub fn apply<const N: usize>(&self, mut profiles: [Profile; N]) -> Result<[Profile; N]> {
+        if let Some(name) = &self.thread {
+            for profile in &mut profiles {
+                *profile = only_thread(profile, name)?;
+            }
         }
+        let (focus, hide) = (&self.focus[..], &self.hide[..]);
+        Filter { focus, hide }.apply(profiles)
     }
 }
 
@@ -64,6 +105,13 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
     }
 }
 
+pub fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number
+        .filter(|percent| (0.0..=100.0).contains(percent))
+        .ok_or("expected a number from 0 to 100")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -85,5 +133,16 @@ mod tests {
             profile.run.notes,
             [r#"Only the threads named "worker" are counted."#]
         );
+    }
+
+    #[test]
+    fn a_cutoff_is_a_percentage() {
+        assert_eq!(
+            ["0", "2.5%", "100"].map(percentage),
+            [Ok(0.0), Ok(2.5), Ok(100.0)]
+        );
+        for bad in ["-1", "101", "NaN", "inf", "", "half"] {
+            assert!(percentage(bad).is_err(), "{bad}");
+        }
     }
 }

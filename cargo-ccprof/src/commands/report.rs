@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::reading::{self, Selection};
+use super::reading::{self, Selection, percentage};
 use crate::{output, view};
 
 /// Print a profile's tables: all that have data, or the chosen ones
@@ -53,7 +53,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let profile = args.selection.load()?;
+    let profile = args.selection.load_upright()?;
     let contents = view::Contents {
         flat: args.flat,
         tree: args.tree,
@@ -63,6 +63,7 @@ pub fn run(args: Args) -> Result<()> {
         values: args.values,
         latency: args.latency,
         threads: args.threads,
+        invert: args.selection.filters.invert,
         cutoff_percent: args.cutoff,
     };
     reading::print(|out| out.write_all(view::report(&profile, contents).as_bytes()))?;
@@ -70,27 +71,4 @@ pub fn run(args: Args) -> Result<()> {
         output::open_report(&profile)?;
     }
     Ok(())
-}
-
-fn percentage(text: &str) -> Result<f64, &'static str> {
-    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
-    number
-        .filter(|percent| (0.0..=100.0).contains(percent))
-        .ok_or("expected a number from 0 to 100")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::percentage;
-
-    #[test]
-    fn a_cutoff_is_a_percentage() {
-        assert_eq!(
-            ["0", "2.5%", "100"].map(percentage),
-            [Ok(0.0), Ok(2.5), Ok(100.0)]
-        );
-        for bad in ["-1", "101", "NaN", "inf", "", "half"] {
-            assert!(percentage(bad).is_err(), "{bad}");
-        }
-    }
 }

@@ -66,6 +66,7 @@ window.addEventListener("mouseover", function (event) {
 
     const lines = [g_to_text(box)];
     if (box.dataset.source) lines.push("at " + box.dataset.source);
+    const relation = document.getElementById("frames")?.dataset.inverted === "true" ? "calls " : "under ";
     // Parents come before their children, and lie lower.
     let y = number_in(rect, "y");
     let callers = 0;
@@ -73,7 +74,9 @@ window.addEventListener("mouseover", function (event) {
         const top = number_in(find_child(other, "rect"), "y");
         if (top <= y) continue;
         y = top;
-        if (++callers <= MOST_CALLERS) lines.push("under " + g_to_func(other));
+        // The root of an inverted graph is only the total.
+        if (relation === "calls " && !other.previousElementSibling) break;
+        if (++callers <= MOST_CALLERS) lines.push(relation + g_to_func(other));
     }
     if (callers > MOST_CALLERS) lines.push("and " + (callers - MOST_CALLERS) + " more");
 

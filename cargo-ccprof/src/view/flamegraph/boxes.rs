@@ -1,6 +1,7 @@
 //! Which boxes a graph has, where they lie, and what they say.
 
 use super::colour::{self, Colour, Palette};
+use crate::analysis::filter::is_inverted;
 use crate::analysis::{self, Branch, CallTree, Cutoff, Metric, Siblings};
 use crate::profile::{Costs, Source, StackId};
 use crate::view::cost_table::{AT_LEAST, RECURSION_MARK};
@@ -91,14 +92,14 @@ fn stack_box<'p>(
         recursion.is_inside_cycle(stack),
     );
 
-    let mut figures = format!(
-        "{}{}; own {}",
-        if is_inside_cycle { AT_LEAST } else { "" },
-        figures(tree, metric, inherited),
-        units::amount(metric, metric.of(individual)),
-    );
-    if metric != Metric::Entries && individual.entries > 0 {
-        figures += &format!("; {}", units::amount(Metric::Entries, individual.entries));
+    let bound = if is_inside_cycle { AT_LEAST } else { "" };
+    let mut figures = format!("{bound}{}", figures(tree, metric, inherited));
+    // Inverted, a box's figures are those of the centre at the foot of its tower.
+    if !is_inverted(&tree.profile.run) {
+        figures += &format!("; own {}", units::amount(metric, metric.of(individual)));
+        if metric != Metric::Entries && individual.entries > 0 {
+            figures += &format!("; {}", units::amount(Metric::Entries, individual.entries));
+        }
     }
     if re_entries > 0 {
         figures += &format!(", {} recursive", units::count(re_entries));

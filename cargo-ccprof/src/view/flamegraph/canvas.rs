@@ -28,6 +28,8 @@ pub struct Canvas {
     pub title: String,
     pub subtitle: String,
     pub notes: Vec<String>,
+    /// Whether a box lies on its callee, and not on its caller.
+    pub is_inverted: bool,
     /// The width of the root, in the metric's unit.
     pub total: u64,
 }
@@ -59,8 +61,8 @@ impl Canvas {
         }
         writeln!(
             svg,
-            r#"<svg id="frames" x="{SIDE_MARGIN}" width="{BOXES_WIDTH}" total_samples="{}">"#,
-            self.total
+            r#"<svg id="frames" x="{SIDE_MARGIN}" width="{BOXES_WIDTH}" total_samples="{}" data-inverted="{}">"#,
+            self.total, self.is_inverted
         )?;
         for flame_box in boxes {
             self.draw_box(&mut svg, flame_box, row_top(flame_box.depth))?;
@@ -72,7 +74,10 @@ impl Canvas {
     /// inferno's document with room for `rows`, up to where its boxes would start.
     fn blank(&self, rows: usize) -> Result<Flamegraph> {
         let mut options = Options::default();
-        options.title = self.title.clone();
+        options.title = match self.is_inverted {
+            true => format!("{}, by callers", self.title),
+            false => self.title.clone(),
+        };
         options.subtitle = Some(text::keep_start(&self.subtitle, PROSE_COLUMNS));
         options.name_type = String::new();
         options.search_color = "#ff6ee6".parse().map_err(anyhow::Error::msg)?;

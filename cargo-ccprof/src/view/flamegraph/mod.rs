@@ -14,7 +14,7 @@ use anyhow::{Result, bail};
 
 use self::canvas::Canvas;
 use super::{Subject, notes, text, units};
-use crate::analysis::{CallTree, Metric};
+use crate::analysis::{CallTree, Metric, filter};
 
 /// Where a graph is shown.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +49,7 @@ pub fn render(subject: &Subject, metric: Metric, setting: Setting) -> Result<Fla
         title: title(tree, metric),
         subtitle: text::command_line(&tree.profile.run),
         notes,
+        is_inverted: filter::is_inverted(&tree.profile.run),
         total: metric.of(tree.total()),
     };
     canvas.draw(&boxes)

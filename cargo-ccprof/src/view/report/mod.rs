@@ -1,18 +1,19 @@
 //! The text report, a file for each section.
 
 pub(super) mod advice;
+mod callers;
 pub(super) mod centres;
 pub(super) mod heap;
 mod hot_spots;
-mod latency;
+pub(super) mod latency;
 pub(super) mod ldv;
 pub(super) mod overview;
-mod threads;
+pub(super) mod threads;
 pub(super) mod ticks;
 mod tree;
-mod uninstrumented;
+pub(super) mod uninstrumented;
 pub(super) mod values;
-mod wall;
+pub(super) mod wall;
 
 use super::Subject;
 use super::document::spaced;
@@ -29,6 +30,8 @@ pub struct Contents {
     pub values: bool,
     pub latency: bool,
     pub threads: bool,
+    /// Shows callers in place of the call tree. The other tables have no direction.
+    pub invert: bool,
     /// Without one, each table shows a number of rows that suits it.
     pub cutoff_percent: Option<f64>,
 }
@@ -57,7 +60,9 @@ pub(super) fn render(subject: &Subject, contents: Contents) -> String {
     if flat {
         sections.push(centres::section(subject, cutoff(centres::ROWS)));
     }
-    if tree {
+    if contents.invert {
+        sections.push(callers::section(profile, cutoff(200)));
+    } else if tree {
         sections.push(tree::section(subject, cutoff(200)));
         if subject.tree.has_data(Metric::Wall) {
             sections.push(wall::by_stack(subject, cutoff(100)));

@@ -80,7 +80,7 @@ fn label(subject: &Subject, stack: StackId) -> String {
 }
 
 /// Past a screenful of indentation, the depth is given as a number.
-fn indented(depth: usize, label: &str) -> String {
+pub fn indented(depth: usize, label: &str) -> String {
     const DEEPEST: usize = 32;
     let indent = "  ".repeat(depth.min(DEEPEST));
     match depth {

@@ -1,1 +1,0 @@
-//! Parts of a profile, and its callers' view.
