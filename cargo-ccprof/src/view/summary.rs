@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 use super::cost_table::Figure::{self, Amount, Margin, Share, Ticks};
 use super::cost_table::{CostRow, cost_table};
 use super::document::{Block, Table, spaced};
-use super::report::overview;
+use super::report::{advice, overview};
 use super::text::{self, LINE_WIDTH};
 use super::{Subject, notes, units};
 use crate::analysis::Metric::{Allocs, Bytes, Cpu, Entries, Peak, Use, Wall};
@@ -47,6 +47,7 @@ pub fn render(subject: &Subject) -> String {
         notes.push("Some code has no centres, and its costs go to its callers; `cargo ccprof report` lists it.".into());
     }
     blocks.push(Block::Notes(notes));
+    blocks.extend(advice::headline(subject).map(|line| Block::Facts(vec![("Advice     ", line)])));
     format!(
         "{}\n{}{}\n{}",
         headline(tree),

@@ -1,0 +1,195 @@
+//! Time spent in the allocator: on growing blocks, on temporaries, or on whatever it may be.
+
+use std::collections::BTreeMap;
+
+use super::{Cost, Evidence, Finding, Measure, Place, portion};
+use crate::analysis::{CallTree, Centre, Metric};
+use crate::profile::{Category, Churn, Frame, Line, Profile, StackId};
+
+/// In percent. Without `--heap` the calls may all be needed, so it takes more.
+const LEAST_SHARE: f64 = 2.0;
+const LEAST_SHARE_UNEXPLAINED: f64 = 5.0;
+/// With fewer in a centre's allocator calls, their time is estimated.
+const ENOUGH_TICKS: u64 = 8;
+
+/// What a call of the allocator costs, and each kibibyte that it copies or maps.
+struct Price {
+    call_ns: u64,
+    kibibyte_ns: u64,
+}
+
+const USUAL: Price = Price {
+    call_ns: 15,
+    kibibyte_ns: 30,
+};
+/// Ticks beyond this are for freeing what other centres made.
+const HIGHEST: Price = Price {
+    call_ns: 500,
+    kibibyte_ns: 1000,
+};
+
+/// Parts of the names of the standard library's functions that may grow a block, or make one.
+const GROWERS: [&str; 6] = ["push", "extend", "reserve", "grow", "insert", "collect"];
+const MAKERS: [&str; 10] = [
+    "::allocate",
+    "alloc::alloc::alloc",
+    "with_capacity",
+    "from_elem",
+    "to_vec",
+    "to_owned",
+    "to_string",
+    "fmt::format",
+    "clone",
+    "collect",
+];
+
+/// Some of one centre's calls of the allocator.
+struct Calls {
+    count: u64,
+    /// Those that they must copy.
+    copied_bytes: u64,
+}
+
+impl Price {
+    fn of(&self, calls: u64, bytes: u64) -> u64 {
+        (calls.saturating_mul(self.call_ns))
+            .saturating_add((bytes / 1024).saturating_mul(self.kibibyte_ns))
+    }
+}
+
+pub fn findings<'p>(tree: &CallTree<'p>, centres: &[Centre<'p>]) -> Vec<Finding<'p>> {
+    let profile = tree.profile;
+    let frame_of = |stack: StackId| profile.stacks[stack.index()].frame.index();
+    let mut ticks = vec![0; profile.frames.len()];
+    for sample in &profile.samples {
+        if sample.category == Category::Allocator {
+            ticks[frame_of(sample.stack)] += sample.ticks;
+        }
+    }
+    let mut churns = vec![Churn::default(); profile.frames.len()];
+    for held in &profile.heap.stacks {
+        churns[frame_of(held.stack)] += &held.churn;
+    }
+
+    let mut findings = Vec::new();
+    for centre in centres {
+        let (churn, ticks) = (&churns[centre.id.index()], ticks[centre.id.index()]);
+        let (suspects, least_share) = match profile.run.heap {
+            Some(_) => (Vec::from(explained(centre, churn)), LEAST_SHARE),
+            None => (vec![unexplained(centre)], LEAST_SHARE_UNEXPLAINED),
+        };
+        for (evidence, calls) in suspects {
+            let cost = cost(tree, centre, ticks, &calls);
+            if calls.count > 0 && cost.weight() >= least_share {
+                findings.push(located(tree, centre, evidence, cost));
+            }
+        }
+    }
+    findings
+}
+
+fn explained(centre: &Centre, churn: &Churn) -> [(Evidence<'static>, Calls); 2] {
+    let regrowth = Evidence::Regrowth {
+        growths: churn.growths,
+        most_growths: churn.most_growths,
+        regrown_bytes: churn.regrown_bytes,
+    };
+    let growths = Calls {
+        count: churn.growths,
+        copied_bytes: churn.regrown_bytes,
+    };
+    let temporaries = Evidence::Temporaries {
+        temporaries: churn.temporaries,
+        entries: centre.individual.entries,
+    };
+    let makings = Calls {
+        count: churn.temporaries,
+        copied_bytes: 0,
+    };
+    [(regrowth, growths), (temporaries, makings)]
+}
+
+fn unexplained(centre: &Centre) -> (Evidence<'static>, Calls) {
+    let costs = &centre.individual;
+    let evidence = Evidence::Allocations {
+        allocs: costs.allocs,
+        bytes: costs.bytes,
+        entries: costs.entries,
+    };
+    let calls = Calls {
+        count: costs.allocs,
+        copied_bytes: 0,
+    };
+    (evidence, calls)
+}
+
+/// The calls' part of the centre's `ticks` in the allocator.
+fn cost(tree: &CallTree, centre: &Centre, ticks: u64, calls: &Calls) -> Cost {
+    let part = |amount| portion(amount, calls.count, centre.individual.allocs);
+    let time_of = |ticks: u64| Some(part(ticks.saturating_mul(tree.tick_ns(Metric::Cpu)?)));
+    let highest_ns = HIGHEST.of(calls.count, part(centre.individual.bytes));
+    if let Some(ns) = time_of(ticks).filter(|&ns| ticks >= ENOUGH_TICKS && ns <= highest_ns) {
+        return Cost::of_cpu(tree, Measure::SampledCpu, ns);
+    }
+    // An estimate may not say much more than the ticks do: a large block moves without a copy.
+    let allowed_ns = time_of(ticks.saturating_add(2)).unwrap_or(u64::MAX);
+    let usual_ns = USUAL.of(calls.count, calls.copied_bytes);
+    Cost::of_cpu(tree, Measure::EstimatedCpu, usual_ns.min(allowed_ns))
+}
+
+fn located<'p>(
+    tree: &CallTree<'p>,
+    centre: &Centre<'p>,
+    evidence: Evidence<'p>,
+    cost: Cost,
+) -> Finding<'p> {
+    let profile = tree.profile;
+    let is_own = |stack: &StackId| profile.stacks[stack.index()].frame == centre.id;
+    let dearest = |count: fn(&Churn) -> u64| {
+        let own = profile.heap.stacks.iter().filter(|it| is_own(&it.stack));
+        own.max_by_key(|it| count(&it.churn)).map(|it| it.stack)
+    };
+    let (stack, callees) = match evidence {
+        Evidence::Regrowth { .. } => (dearest(|churn| churn.growths), GROWERS.to_vec()),
+        Evidence::Temporaries { .. } => (dearest(|churn| churn.temporaries), MAKERS.to_vec()),
+        _ => {
+            let own = profile.stack_ids().filter(is_own);
+            let stack = own.max_by_key(|&stack| tree.individual(stack).allocs);
+            (stack, [&GROWERS[..], &MAKERS].concat())
+        }
+    };
+    let finding = Finding::in_centre(centre.frame, evidence, cost);
+    Finding {
+        stack,
+        place: calling_line(profile, centre.frame, &callees).or(finding.place),
+        ..finding
+    }
+}
+
+/// A tick in the allocator has no caller, but the code around the call is inlined. This is the
+/// centre's line with the most ticks in such code.
+fn calling_line<'p>(profile: &'p Profile, frame: &Frame, callees: &[&str]) -> Option<Place<'p>> {
+    let source = frame.source.as_ref()?;
+    let is_own = |line: &Line| {
+        Place::of(line).is_some_and(|place| {
+            place.file.ends_with(&source.file)
+                && (source.first_line..=source.last_line).contains(&place.line)
+        })
+    };
+    let is_callee = |line: &Line| callees.iter().any(|name| line.function.contains(name));
+    let place_of = |lines: &'p [Line]| {
+        let own = lines.iter().position(is_own)?;
+        Place::of(&lines[own]).filter(|_| lines[..own].iter().any(is_callee))
+    };
+    let mut ticks = BTreeMap::<Place, u64>::new();
+    for sample in &profile.samples {
+        if std::ptr::eq(profile.leaf(sample.stack), frame)
+            && let Some(location) = sample.location
+            && let Some(place) = place_of(&profile.locations[location.index()].inlined)
+        {
+            *ticks.entry(place).or_default() += sample.ticks;
+        }
+    }
+    let hottest = ticks.into_iter().max_by_key(|&(_, ticks)| ticks);
+    hottest.map(|(place, _)| place)
+}
