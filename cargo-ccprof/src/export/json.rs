@@ -6,8 +6,9 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
+use crate::analysis::sites::Verdict;
 use crate::analysis::{self, CallTree, Metric};
-use crate::profile::{Category, Costs, Line, Profile, StackId};
+use crate::profile::{Category, Costs, Line, Profile, SiteKind, SiteValue, StackId};
 
 /// Raised when a key is removed or changes its meaning, not when one is added.
 const SCHEMA_VERSION: u32 = 1;
@@ -32,7 +33,8 @@ pub fn write(tree: &CallTree, out: &mut dyn Write) -> io::Result<()> {
     write_list(out, "samples", samples(profile, &positions))?;
     write_list(out, "latencies", latencies(profile))?;
     super::json_heap::write(profile, &positions, out)?;
-    writeln!(out, ",\n\"sites\":[]}}")
+    write_list(out, "sites", sites(profile))?;
+    writeln!(out, "}}")
 }
 
 /// One item to a line, so that line-based tools stay usable.
@@ -202,5 +204,39 @@ fn latencies(profile: &Profile) -> impl Iterator<Item = impl Serialize> {
             "max": calls.max_ns,
             "buckets": calls.buckets,
         })
+    })
+}
+
+fn sites(profile: &Profile) -> impl Iterator<Item = impl Serialize> {
+    #[derive(Serialize)]
+    struct Row<'p> {
+        name: &'p str,
+        kind: SiteKind,
+        source: Option<&'p Line>,
+        automatic: bool,
+        sampled: bool,
+        executions: u64,
+        estimated_executions: u64,
+        repeats: Option<u64>,
+        top: &'p [SiteValue],
+        unlisted: u64,
+        verdict: Option<Verdict<'p>>,
+    }
+
+    profile.sites.iter().map(|site| {
+        let (top, unlisted) = site.shown();
+        Row {
+            name: &site.name,
+            kind: site.kind,
+            source: site.source.as_ref(),
+            automatic: site.automatic,
+            sampled: site.sampled,
+            executions: site.executions,
+            estimated_executions: site.estimated_executions(),
+            repeats: (site.kind == SiteKind::Stride).then_some(site.repeats),
+            top,
+            unlisted,
+            verdict: Verdict::on(site),
+        }
     })
 }
