@@ -15,6 +15,7 @@ pub mod interval;
 mod latency;
 mod metric;
 mod outline;
+pub mod query;
 mod recursion;
 pub mod sites;
 mod threads;

@@ -15,33 +15,20 @@ pub struct CallTree<'p> {
 
 impl<'p> CallTree<'p> {
     pub fn new(profile: &'p Profile) -> Self {
-        let mut individual = vec![Costs::default(); profile.stacks.len()];
-        for record in &profile.records {
-            individual[record.stack.index()] += record.costs;
-        }
-        for held in &profile.heap.stacks {
-            individual[held.stack.index()].held += held.held;
-        }
+        let individual = profile.individual_costs();
+        let inherited = profile.inherit(individual.clone());
 
-        let mut inherited = individual.clone();
         let mut first_child = vec![0; profile.stacks.len() + 1];
-        for stack in profile.stack_ids().rev() {
-            if let Some(parent) = profile.parent(stack) {
-                // An awaiter's suspended time already covers that of the centres it awaits.
-                let passed_up = Costs {
-                    suspended_ns: 0,
-                    ..inherited[stack.index()]
-                };
-                inherited[parent.index()] += passed_up;
-                first_child[parent.index() + 1] += 1;
-            }
+        for parent in profile.stacks.iter().filter_map(|stack| stack.parent) {
+            first_child[parent.index() + 1] += 1;
         }
         for index in 1..first_child.len() {
             first_child[index] += first_child[index - 1];
         }
 
         let mut children: Vec<StackId> = profile.stack_ids().skip(1).collect();
-        children.sort_by_cached_key(|&stack| (profile.parent(stack), &profile.leaf(stack).name));
+        // A stored profile is in this order already.
+        children.sort_by_key(|&stack| (profile.parent(stack), &profile.leaf(stack).name));
         CallTree {
             profile,
             individual,

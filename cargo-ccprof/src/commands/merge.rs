@@ -1,13 +1,53 @@
 //! `cargo ccprof merge`.
 
+use std::path::PathBuf;
 use std::process::ExitStatus;
+use std::sync::mpsc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 
-/// Add profiles up
+use super::SourceOption;
+use crate::output;
+use crate::profile::Merge;
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo ccprof merge monday.ccprof tuesday.ccprof -o week.ccprof
+  cargo ccprof merge /var/tmp/recordings -o service.ccprof";
+
+/// Add profiles up into one; their order and grouping make no difference
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Profile files, output folders, recordings, or folders of recordings; a repeat counts again
+    #[arg(value_name = "PROFILE", required = true)]
+    profiles: Vec<PathBuf>,
 
-pub fn run(_: Args) -> Result<ExitStatus> {
-    bail!("`merge` is not built yet")
+    /// The profile to write, which may be one of the inputs
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+
+    #[command(flatten)]
+    source: SourceOption,
+}
+
+pub fn run(args: Args) -> Result<ExitStatus> {
+    output::check_profile_file(&args.output)?;
+    let mut merge = Merge::default();
+    std::thread::scope(|scope| {
+        // One is read while the one before is added.
+        let (sender, loaded) = mpsc::sync_channel(0);
+        let (paths, quoting) = (&args.profiles, args.source.quoting());
+        scope.spawn(move || {
+            paths
+                .iter()
+                .try_for_each(|path| sender.send(output::load_profile(Some(path), quoting)).ok())
+        });
+        loaded
+            .into_iter()
+            .try_for_each(|profile| profile.map(|profile| merge.add(profile)))
+    })?;
+    let profile = merge.finish().context("cannot merge these profiles")?;
+    output::write_export(&args.output, &profile.to_bytes())?;
+    Ok(ExitStatus::default())
 }

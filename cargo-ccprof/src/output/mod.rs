@@ -8,12 +8,14 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::profile::{Profile, Quoting};
+use crate::profile::{Profile, Quoting, Store};
 use crate::view::{self, PAGE_FILE};
 use crate::{recording, run};
 
-pub use own_files::{check_folder, write as write_export, write_folder};
-pub use runs::RunFolder;
+pub use own_files::{
+    check_folder, check_profile_file, is_profile, write as write_export, write_folder,
+};
+pub use runs::{RECORDINGS, RunFolder, is_being_written, running_run};
 
 pub const PROFILE_FILE: &str = "profile.ccprof";
 
@@ -23,12 +25,44 @@ pub type Files = Vec<(String, Vec<u8>)>;
 /// Reads a profile file, a recording, an output folder or a folder of recordings; by default, the
 /// latest run.
 pub fn load_profile(path: Option<&Path>, quoting: Quoting) -> Result<Profile> {
+    match find(path)? {
+        Found::Recordings(files) => from_recordings(&files, quoting),
+        Found::Profile(file) if quoting == Quoting::Lines => Profile::load(&file),
+        Found::Profile(file) => Ok(Profile::load(&file)?.without_source()),
+    }
+}
+
+/// The same, but a profile file is read only as far as it is asked about.
+pub fn open_store(path: Option<&Path>) -> Result<Store> {
+    match find(path)? {
+        Found::Recordings(files) => Store::of(&from_recordings(&files, Quoting::NoPlaces)?),
+        Found::Profile(file) => Store::open(&file),
+    }
+}
+
+fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
+    let is_running = files.iter().any(|file| is_being_written(file));
+    let mut profile = Profile::from_recordings(files, quoting)?;
+    if is_running {
+        let ending =
+            "was still running: these are its costs so far, and \"at exit\" means that moment";
+        profile.run.ending = Some(ending.to_owned());
+    }
+    Ok(profile)
+}
+
+enum Found {
+    Profile(PathBuf),
+    Recordings(Vec<PathBuf>),
+}
+
+fn find(path: Option<&Path>) -> Result<Found> {
     let path = chosen_or_latest(path)?;
     if recording::is_recording(&path) {
-        return Profile::from_recordings(&[path], quoting);
+        return Ok(Found::Recordings(vec![path]));
     }
     if !path.is_dir() {
-        return Profile::load(&path);
+        return Ok(Found::Profile(path));
     }
     let (saved, mut files) = (path.join(PROFILE_FILE), recording::files_in(&path)?);
     if saved.exists() {
@@ -38,7 +72,7 @@ pub fn load_profile(path: Option<&Path>, quoting: Quoting) -> Result<Profile> {
             path.display(),
             saved.display()
         );
-        return Profile::load(&saved);
+        return Ok(Found::Profile(saved));
     }
     // A run that is still going, or whose driver was killed.
     if files.is_empty() && path.join(runs::RECORDINGS).is_dir() {
@@ -50,7 +84,7 @@ pub fn load_profile(path: Option<&Path>, quoting: Quoting) -> Result<Profile> {
          `cargo ccprof build` with CCPROF_DIR set to a folder that it can write",
         path.display()
     );
-    Profile::from_recordings(&files, quoting)
+    Ok(Found::Recordings(files))
 }
 
 fn chosen_or_latest(path: Option<&Path>) -> Result<PathBuf> {

@@ -59,6 +59,26 @@ fn check(path: &Path, is_profile: bool) -> Result<()> {
     )
 }
 
+/// Makes sure, before long work, that a profile may be written there.
+pub fn check_profile_file(path: &Path) -> Result<()> {
+    if is_stream(path) {
+        Ok(())
+    } else {
+        check(path, true)
+    }
+}
+
+/// Whether it is a profile file or an output folder.
+pub fn is_profile(path: &Path) -> bool {
+    let files = [path, &path.join(PROFILE_FILE)].map(|file| Content::at(file).ok().flatten());
+    files.contains(&Some(Content::Profile))
+}
+
+/// Such as a pipe, or /dev/stdout.
+fn is_stream(path: &Path) -> bool {
+    path.exists() && !path.is_file() && !path.is_dir()
+}
+
 /// Makes sure, before a long run, that its results will have somewhere to go.
 pub fn check_folder(folder: &Path) -> Result<()> {
     fs_err::create_dir_all(folder)?;
@@ -82,11 +102,11 @@ pub fn write_folder(folder: &Path, files: &Files) -> Result<()> {
 
 /// A reader finds the old content or the new, never a part.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {
-    // Such as a pipe, or /dev/stdout.
-    if path.exists() && !path.is_file() && !path.is_dir() {
+    if is_stream(path) {
         return Ok(fs_err::write(path, content)?);
     }
-    check(path, profile::starts_a_file(content))?;
+    let is_profile = profile::starts_a_file(content);
+    check(path, is_profile)?;
     let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.with_file_name("");
     ensure!(
@@ -99,6 +119,10 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
             .permissions(PermissionsExt::from_mode(0o666))
             .tempfile_in(&folder)?;
         file.write_all(content)?;
+        // A power cut must not leave an empty file in the place of a profile.
+        if is_profile && path.exists() {
+            file.as_file().sync_data()?;
+        }
         file.persist(&path)
             .map(drop)
             .map_err(|failure| failure.error)

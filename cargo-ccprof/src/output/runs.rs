@@ -120,14 +120,24 @@ fn numbered_folders(runs: &Path) -> Result<Vec<(u64, PathBuf)>> {
     Ok(folders)
 }
 
+/// The newest run in which a process is still recording.
+pub fn running_run(own_dir: &Path) -> Option<PathBuf> {
+    let runs = numbered_folders(&own_dir.join("runs")).ok()?;
+    runs.into_iter()
+        .rev()
+        .map(|(_, run)| run)
+        .find(|run| is_recording(&run.join(RECORDINGS)))
+}
+
+/// Whether the process that made a recording still has it mapped.
+pub fn is_being_written(file: &Path) -> bool {
+    let maps = recording::process_id(file).and_then(|id| fs::read(format!("/proc/{id}/maps")).ok());
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    maps.is_some_and(|maps| String::from_utf8_lossy(&maps).contains(&*name))
+}
+
 fn is_recording(folder: &Path) -> bool {
-    let is_alive = |file: &PathBuf| {
-        let maps =
-            recording::process_id(file).and_then(|id| fs::read(format!("/proc/{id}/maps")).ok());
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        maps.is_some_and(|maps| String::from_utf8_lossy(&maps).contains(&*name))
-    };
-    recording::files_in(folder).is_ok_and(|files| files.iter().any(is_alive))
+    recording::files_in(folder).is_ok_and(|files| files.iter().any(|file| is_being_written(file)))
 }
 
 fn remove_recordings(folder: &Path) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::iter::Sum;
 use std::ops::AddAssign;
 
-use super::{Costs, Held};
+use super::{Costs, Held, Profile};
 
 impl Costs {
     pub(super) const COUNTERS: usize = 10;
@@ -42,6 +42,35 @@ impl Costs {
 
     pub fn is_zero(&self) -> bool {
         *self == Costs::default()
+    }
+}
+
+impl Profile {
+    /// Each stack's own costs, with threads summed and the heap's figures added.
+    pub fn individual_costs(&self) -> Vec<Costs> {
+        let mut costs = vec![Costs::default(); self.stacks.len()];
+        for record in &self.records {
+            costs[record.stack.index()] += record.costs;
+        }
+        for held in &self.heap.stacks {
+            costs[held.stack.index()].held += held.held;
+        }
+        costs
+    }
+
+    /// Adds to each stack's costs those of its descendants.
+    pub fn inherit(&self, mut costs: Vec<Costs>) -> Vec<Costs> {
+        for stack in self.stack_ids().rev() {
+            if let Some(parent) = self.parent(stack) {
+                // An awaiter's suspended time already covers that of the centres it awaits.
+                let passed_up = Costs {
+                    suspended_ns: 0,
+                    ..costs[stack.index()]
+                };
+                costs[parent.index()] += passed_up;
+            }
+        }
+        costs
     }
 }
 

@@ -1,8 +1,10 @@
 //! What `--heap` and `--ldv` add to a profile. Threads are always summed here, since a block may be
 //! made by one, read by another and freed by a third.
 
+use std::mem::take;
 use std::ops::AddAssign;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{LocationId, StackId};
@@ -29,6 +31,17 @@ pub struct Heap {
     pub last_uses: Vec<LastUse>,
     /// That of the process with the highest peak.
     pub timeline: Timeline,
+    /// In a merged profile, the other runs' series, the highest peak first.
+    #[serde(default)]
+    pub other_runs: Vec<Series>,
+}
+
+/// What belongs to one run, and cannot be added to another's.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Series {
+    pub timeline: Timeline,
+    /// Each stack that held anything at the peak, with its bytes and blocks.
+    pub at_peak: Vec<(StackId, u64, u64)>,
 }
 
 /// The blocks that one stack allocated, or was the last to resize.
@@ -51,7 +64,7 @@ pub struct Held {
 }
 
 /// A figure for each state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct States {
     pub lag: u64,
     #[serde(rename = "use")]
@@ -89,8 +102,11 @@ pub struct LastUse {
     pub drag: u64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Timeline {
+    /// When the process started, since 1970.
+    #[serde(default)]
+    pub started_ns: u64,
     /// In order of time. The last is the end of the run.
     pub censuses: Vec<Census>,
     pub marks: Vec<Mark>,
@@ -101,7 +117,7 @@ pub struct Timeline {
     pub censuses_taken: u64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Census {
     /// Since the process started.
     pub time_ns: u64,
@@ -115,7 +131,7 @@ pub struct Census {
     pub states: States,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Mark {
     pub time_ns: u64,
     pub text: String,
@@ -178,30 +194,96 @@ impl AddAssign<&Churn> for Churn {
     }
 }
 
-impl Heap {
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+impl Series {
+    pub fn peak(&self) -> u64 {
+        (self.at_peak.iter()).fold(0, |sum, &(_, bytes, _)| sum.saturating_add(bytes))
     }
+}
 
+impl Heap {
     pub fn peak(&self) -> u64 {
         self.stacks
             .iter()
             .fold(0, |sum, stack| sum.saturating_add(stack.held.peak))
     }
 
+    pub fn timelines(&self) -> impl Iterator<Item = &Timeline> {
+        let others = self.other_runs.iter().map(|series| &series.timeline);
+        [&self.timeline].into_iter().chain(others)
+    }
+
     /// Every mention of a stack.
-    pub(super) fn stack_ids_mut(&mut self) -> impl Iterator<Item = &mut StackId> {
-        let bands = self
-            .timeline
-            .censuses
-            .iter_mut()
-            .flat_map(|census| &mut census.stacks);
-        (self.stacks.iter_mut().map(|held| &mut held.stack))
+    pub fn stack_ids(&self) -> impl Iterator<Item = StackId> {
+        let censuses = self.timelines().flat_map(|timeline| &timeline.censuses);
+        let peaks = self.other_runs.iter().flat_map(|series| &series.at_peak);
+        (self.stacks.iter().map(|held| held.stack))
             .chain(
                 self.last_uses
-                    .iter_mut()
-                    .flat_map(|last| [&mut last.stack, &mut last.reader]),
+                    .iter()
+                    .flat_map(|last| [last.stack, last.reader]),
             )
-            .chain(bands.map(|(stack, _)| stack))
+            .chain(
+                censuses
+                    .flat_map(|census| &census.stacks)
+                    .map(|&(stack, _)| stack),
+            )
+            .chain(peaks.map(|&(stack, ..)| stack))
+    }
+
+    /// The same, to change them.
+    pub fn stack_ids_mut(&mut self) -> impl Iterator<Item = &mut StackId> {
+        fn bands(timeline: &mut Timeline) -> impl Iterator<Item = &mut StackId> {
+            let bands = timeline
+                .censuses
+                .iter_mut()
+                .flat_map(|census| &mut census.stacks);
+            bands.map(|(stack, _)| stack)
+        }
+        let uses = self
+            .last_uses
+            .iter_mut()
+            .flat_map(|last| [&mut last.stack, &mut last.reader]);
+        let others = self.other_runs.iter_mut().flat_map(|series| {
+            bands(&mut series.timeline).chain(series.at_peak.iter_mut().map(|(stack, ..)| stack))
+        });
+        (self.stacks.iter_mut().map(|held| &mut held.stack))
+            .chain(uses)
+            .chain(bands(&mut self.timeline))
+            .chain(others)
+    }
+
+    /// Takes every run's series out, the shown one first. What stays can be summed.
+    pub(super) fn take_series(&mut self) -> Vec<Series> {
+        let peaks = self
+            .stacks
+            .iter_mut()
+            .map(|HeapStack { stack, held, churn }| {
+                (*stack, take(&mut held.peak), take(&mut churn.peak_blocks))
+            });
+        let shown = Series {
+            at_peak: peaks
+                .filter(|&(_, bytes, blocks)| bytes > 0 || blocks > 0)
+                .collect(),
+            timeline: take(&mut self.timeline),
+        };
+        [shown]
+            .into_iter()
+            .chain(take(&mut self.other_runs))
+            .collect()
+    }
+
+    /// Undoes [`Self::take_series`], and shows the one at `index`.
+    pub(super) fn show_series(&mut self, mut series: Vec<Series>, index: usize) {
+        let shown = series.remove(index);
+        let rows: HashMap<StackId, usize> =
+            self.stacks.iter().map(|held| held.stack).zip(0..).collect();
+        for (stack, bytes, blocks) in shown.at_peak {
+            if let Some(&row) = rows.get(&stack) {
+                let HeapStack { held, churn, .. } = &mut self.stacks[row];
+                held.peak = held.peak.saturating_add(bytes);
+                churn.peak_blocks = churn.peak_blocks.saturating_add(blocks);
+            }
+        }
+        (self.timeline, self.other_runs) = (shown.timeline, series);
     }
 }

@@ -17,6 +17,22 @@ impl Profile {
         &self.frames[self.stacks[stack.index()].frame.index()]
     }
 
+    /// For each stack, whether recursion charged some work done under it to a stack above it, which
+    /// makes its inherited costs a lower bound. The head of a cycle loses nothing.
+    pub fn inside_cycles(&self) -> Vec<bool> {
+        // The target nearest the root of any back edge from a subtree. Along one path, that is the smallest id.
+        let mut reach = Vec::from_iter(self.stack_ids());
+        for edge in self.back_edges.iter().filter(|edge| edge.count > 0) {
+            reach[edge.from.index()] = reach[edge.from.index()].min(edge.to);
+        }
+        for stack in self.stack_ids().rev() {
+            if let Some(parent) = self.parent(stack) {
+                reach[parent.index()] = reach[parent.index()].min(reach[stack.index()]);
+            }
+        }
+        Vec::from_iter(self.stack_ids().map(|stack| reach[stack.index()] < stack))
+    }
+
     /// The names of a stack's frames, root first.
     pub fn path(&self, stack: StackId) -> Vec<&str> {
         let mut names: Vec<&str> = std::iter::successors(Some(stack), |&s| self.parent(s))

@@ -4,21 +4,27 @@
 
 mod convert;
 mod costs;
-mod file;
 #[cfg(test)]
 pub mod fixtures;
+mod hash;
 mod heap;
 mod lookup;
+mod merge;
 mod model;
-mod payload;
+mod order;
 mod printable;
 mod prune;
+#[cfg(test)]
+pub mod random;
 mod sites;
+mod store;
 mod validate;
 
 pub use convert::Quoting;
-pub use file::starts_a_file;
+pub use hash::ContentId;
 pub use heap::*;
+pub use merge::Merge;
 pub use model::*;
 pub use printable::printable;
 pub use sites::*;
+pub use store::{Store, StoredStack, starts_a_file};

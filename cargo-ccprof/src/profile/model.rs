@@ -114,7 +114,7 @@ pub struct Frame {
     pub source: Option<Source>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FrameKind {
     /// `MAIN`.
@@ -129,7 +129,7 @@ pub enum FrameKind {
     Thread,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Source {
     /// As `module_path!()` gives it; the first segment is the crate.
     pub module: String,

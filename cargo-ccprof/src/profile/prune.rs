@@ -1,74 +1,50 @@
-//! Drops the stacks, frames and threads that no cost needs, such as an empty `MAIN;OVERFLOW`.
+//! Drops what a profile does not need: unused rows, such as an empty `MAIN;OVERFLOW`, and source text.
 
+use super::order::Selection;
 use super::{Profile, StackId};
 
 impl Profile {
+    /// Keeps the stacks, frames, threads and locations that some cost needs, in their order.
     pub fn without_unused(mut self) -> Profile {
-        let in_heap = Vec::from_iter(self.heap.stack_ids_mut().map(|stack| *stack));
         let charged = self.records.iter().map(|record| record.stack);
         let needed = charged
             .chain(self.back_edges.iter().map(|edge| edge.from))
-            .chain(in_heap)
+            .chain(self.samples.iter().map(|sample| sample.stack))
+            .chain(self.heap.stack_ids())
             .chain([StackId::ROOT]);
-        let mut used_stacks = marked(self.stacks.len(), needed.map(|stack| stack.0));
+        let mut stacks = marked(self.stacks.len(), needed.map(|stack| stack.0));
         for stack in self.stack_ids().rev() {
             if let Some(parent) = self.parent(stack) {
-                used_stacks[parent.index()] |= used_stacks[stack.index()];
+                stacks[parent.index()] |= stacks[stack.index()];
             }
         }
-        let stacks = keep(&mut self.stacks, &used_stacks);
+        self.select_stacks(&selection(&stacks));
 
-        let latencies = || self.latencies.iter();
-        let used_frames = marked(
-            self.frames.len(),
-            self.stacks
-                .iter()
-                .map(|stack| stack.frame.0)
-                .chain(latencies().map(|l| l.frame.0)),
-        );
-        let used_threads = marked(
-            self.threads.len(),
-            self.records
-                .iter()
-                .map(|record| record.thread.0)
-                .chain(latencies().map(|l| l.thread.0)),
-        );
-        let (frames, threads) = (
-            keep(&mut self.frames, &used_frames),
-            keep(&mut self.threads, &used_threads),
-        );
+        let frames = (self.stacks.iter().map(|stack| stack.frame.0))
+            .chain(self.latencies.iter().map(|latency| latency.frame.0));
+        self.select_frames(&selection(&marked(self.frames.len(), frames)));
 
-        let renumber = |id: &mut u32, new: &[u32]| *id = new[*id as usize];
-        for stack in &mut self.stacks {
-            stack
-                .parent
-                .iter_mut()
-                .for_each(|parent| renumber(&mut parent.0, &stacks));
-            renumber(&mut stack.frame.0, &frames);
+        let count = self.threads.len();
+        let threads = marked(count, self.thread_ids_mut().map(|thread| thread.0));
+        self.select_threads(&selection(&threads));
+
+        let count = self.locations.len();
+        let locations = marked(count, self.location_ids_mut().map(|location| location.0));
+        self.select_locations(&selection(&locations));
+        self
+    }
+
+    /// Keeps every name, file and line number.
+    pub fn without_source(mut self) -> Profile {
+        for source in self.frames.iter_mut().flat_map(|frame| &mut frame.source) {
+            source.lines = Vec::new();
         }
-        let records = self
-            .records
+        let sampled = self
+            .locations
             .iter_mut()
-            .map(|record| (&mut record.stack, &mut record.thread));
-        for (stack, thread) in records.chain(
-            self.samples
-                .iter_mut()
-                .map(|sample| (&mut sample.stack, &mut sample.thread)),
-        ) {
-            renumber(&mut stack.0, &stacks);
-            renumber(&mut thread.0, &threads);
-        }
-        for edge in &mut self.back_edges {
-            renumber(&mut edge.from.0, &stacks);
-            renumber(&mut edge.to.0, &stacks);
-            renumber(&mut edge.thread.0, &threads);
-        }
-        self.heap
-            .stack_ids_mut()
-            .for_each(|stack| renumber(&mut stack.0, &stacks));
-        for latency in &mut self.latencies {
-            renumber(&mut latency.frame.0, &frames);
-            renumber(&mut latency.thread.0, &threads);
+            .flat_map(|location| &mut location.inlined);
+        for line in sampled.chain(self.sites.iter_mut().flat_map(|site| &mut site.source)) {
+            line.text = None;
         }
         self
     }
@@ -80,13 +56,12 @@ fn marked(len: usize, indices: impl Iterator<Item = u32>) -> Vec<bool> {
     marks
 }
 
-/// Keeps the used rows, and gives the new index of each old one.
-fn keep<T>(table: &mut Vec<T>, used: &[bool]) -> Vec<u32> {
-    let mut marks = used.iter();
-    table.retain(|_| marks.next() == Some(&true));
-    used.iter()
-        .scan(0, |next, &is_used| {
-            Some(std::mem::replace(next, *next + u32::from(is_used)))
-        })
-        .collect()
+fn selection(marks: &[bool]) -> Selection {
+    Selection::new(
+        marks.len(),
+        (0..)
+            .zip(marks)
+            .filter_map(|(row, &is_used)| is_used.then_some(row))
+            .collect(),
+    )
 }

@@ -23,17 +23,27 @@ impl Profile {
     }
 
     fn validate_heap(&self) -> Result<()> {
-        let (heap, censuses) = (&self.heap, &self.heap.timeline.censuses);
-        for stack in heap.clone().stack_ids_mut() {
+        let heap = &self.heap;
+        for stack in heap.stack_ids() {
             exists("stack", stack.0, &self.stacks)?;
         }
         for location in heap.last_uses.iter().filter_map(|last| last.location) {
             exists("location", location.0, &self.locations)?;
         }
         ensure!(
-            censuses.is_sorted_by_key(|census| census.time_ns),
+            heap.timelines()
+                .all(|timeline| timeline.censuses.is_sorted_by_key(|census| census.time_ns)),
             "the censuses are out of order"
         );
+        let figures = || heap.stacks.iter().map(|row| row.held);
+        summable("peaks", figures().map(|held| held.peak))?;
+        summable("live bytes", figures().map(|held| held.live))?;
+        for state in 0..4 {
+            summable(
+                "byte-times",
+                figures().map(|held| held.states.to_array()[state]),
+            )?;
+        }
         distinct(
             "heap records have one stack",
             heap.stacks.iter().map(|held| held.stack),
@@ -77,7 +87,7 @@ impl Profile {
             }
         }
         ensure!(
-            totals.iter().all(|&total| u64::try_from(total).is_ok()),
+            totals.iter().all(|&total| total < u64::MAX.into()),
             "the costs overflow when added"
         );
         distinct(
@@ -87,6 +97,9 @@ impl Profile {
     }
 
     fn validate_back_edges(&self) -> Result<()> {
+        if self.back_edges.is_empty() {
+            return Ok(());
+        }
         let subtrees = self.subtree_ranges();
         for edge in &self.back_edges {
             exists("stack", edge.from.0, &self.stacks)?;
@@ -183,7 +196,8 @@ fn distinct<K: Ord>(clash: &str, keys: impl Iterator<Item = K>) -> Result<()> {
 
 fn summable(what: &str, mut counts: impl Iterator<Item = u64>) -> Result<()> {
     ensure!(
-        counts.try_fold(0, u64::checked_add).is_some(),
+        // Sums saturate, so the largest number is no true one.
+        counts.try_fold(1, u64::checked_add).is_some(),
         "the {what} overflow when added"
     );
     Ok(())

@@ -3,48 +3,102 @@
 
 use std::collections::BTreeMap;
 
-use crate::profile::{Costs, StackId, ThreadId};
+use super::process::Thread;
+use super::tables::unplaced_sample;
+use crate::profile::*;
+
+/// By thread name.
+#[derive(Default)]
+pub struct Clocks(BTreeMap<String, Clock>);
 
 #[derive(Default)]
-pub struct ThreadClock {
-    pub cpu_ns: u64,
+struct Clock {
+    cpu_ns: u64,
     /// The ticks that the kernel counted.
-    pub due_ticks: u64,
+    due_ticks: u64,
+    received_ticks: u64,
 }
 
-/// Fills in `cpu_ns`. Ticks that never reached the recorder go to the root.
-pub fn share_out(
-    clocks: &BTreeMap<ThreadId, ThreadClock>,
-    costs: &mut BTreeMap<(StackId, ThreadId), Costs>,
-) {
-    let mut received: BTreeMap<ThreadId, u64> = BTreeMap::new();
-    for (&(_, thread), costs) in costs.iter() {
-        let ticks = received.entry(thread).or_default();
-        *ticks = ticks.saturating_add(costs.ticks);
+impl Clock {
+    fn ticks(&self) -> u64 {
+        self.due_ticks.max(self.received_ticks)
     }
-    let ticks_of = |thread| {
-        received
-            .get(thread)
-            .copied()
-            .unwrap_or(0)
-            .max(clocks[thread].due_ticks)
-    };
-    if clocks.keys().all(|thread| ticks_of(thread) == 0) {
-        return;
+}
+
+impl Clocks {
+    pub fn add(&mut self, threads: &[Thread]) {
+        for thread in threads {
+            let clock = self.0.entry(thread.name.clone()).or_default();
+            clock.cpu_ns = clock.cpu_ns.saturating_add(thread.cpu_ns);
+            clock.due_ticks = clock.due_ticks.saturating_add(thread.due_ticks);
+        }
     }
 
-    for (thread, clock) in clocks {
-        let root = costs.entry((StackId::ROOT, *thread)).or_default();
-        let missed = ticks_of(thread) - received.get(thread).unwrap_or(&0);
-        root.ticks += missed;
-        root.cpu_ns = clock.cpu_ns;
-    }
-    for ((_, thread), costs) in costs.iter_mut() {
-        // Threads on which no tick fell keep all their time at the root.
-        if let Some(share) = (u128::from(clocks[thread].cpu_ns) * u128::from(costs.ticks))
-            .checked_div(ticks_of(thread).into())
+    pub fn count_ticks(&mut self, process: &Profile) {
+        for record in process
+            .records
+            .iter()
+            .filter(|record| record.costs.ticks > 0)
         {
-            costs.cpu_ns = share as u64;
+            let name = &process.threads[record.thread.index()];
+            let clock = self.0.entry(name.clone()).or_default();
+            clock.received_ticks = clock.received_ticks.saturating_add(record.costs.ticks);
+        }
+    }
+
+    /// What goes to the root: ticks that never reached the recorder, and all the time of threads
+    /// on which none fell.
+    pub fn unsampled(&self) -> Profile {
+        let mut profile = Profile {
+            frames: vec![Frame {
+                name: "MAIN".to_owned(),
+                kind: FrameKind::Root,
+                source: None,
+            }],
+            stacks: vec![Stack {
+                parent: None,
+                frame: FrameId(0),
+            }],
+            threads: self.0.keys().cloned().collect(),
+            ..Profile::default()
+        };
+        profile.run.allocations_seen = true;
+        profile.run.cpu_ns = self
+            .0
+            .values()
+            .fold(0, |sum, clock| sum.saturating_add(clock.cpu_ns));
+        if self.0.values().all(|clock| clock.ticks() == 0) {
+            return profile;
+        }
+        for (thread, clock) in (0..).map(ThreadId).zip(self.0.values()) {
+            let costs = Costs {
+                ticks: clock.ticks() - clock.received_ticks,
+                cpu_ns: if clock.ticks() == 0 { clock.cpu_ns } else { 0 },
+                ..Costs::default()
+            };
+            profile.records.push(Record {
+                stack: StackId::ROOT,
+                thread,
+                costs,
+            });
+            profile
+                .samples
+                .extend(unplaced_sample(StackId::ROOT, thread, costs.ticks));
+        }
+        profile
+    }
+
+    /// Fills in `cpu_ns` where ticks fell.
+    pub fn share_out(&self, profile: &mut Profile) {
+        for record in profile
+            .records
+            .iter_mut()
+            .filter(|record| record.costs.ticks > 0)
+        {
+            let clock = &self.0[&profile.threads[record.thread.index()]];
+            let share = u128::from(clock.cpu_ns) * u128::from(record.costs.ticks)
+                / u128::from(clock.ticks());
+            record.costs.cpu_ns = share as u64;
         }
     }
 }

@@ -99,6 +99,7 @@ impl ProcessHeap {
             stacks,
             last_uses,
             timeline,
+            ..Heap::default()
         };
         ensure!(
             heap.stack_ids_mut()
@@ -175,6 +176,7 @@ fn stacks(recording: &Recording, peaks: u64, end_us: u64) -> Result<Vec<HeapStac
 
 fn timeline(recording: &Recording, whole: &raw::Heap) -> Result<Timeline> {
     let mut timeline = Timeline {
+        started_ns: recording.header.started_ns,
         peak_ns: ns(whole.peak_us.get()),
         peak_error: whole.peak_error(),
         censuses_taken: whole.censuses.get().saturating_add(1),

@@ -1,18 +1,19 @@
 //! Makes a profile from recordings.
 //!
 //! Each recording is first read whole into a [`Process`], with its own ids, so a damaged one adds
-//! nothing. The processes are then summed by name and by path.
+//! nothing. It then gets its symbols, and is merged with the others.
 
 mod binary;
 mod category;
 mod cpu;
 mod heap;
-mod heap_sum;
 mod malloc;
 mod process;
+mod quotes;
 mod sites;
 mod sum;
 mod symbols;
+mod tables;
 
 use std::path::{Path, PathBuf};
 
@@ -23,11 +24,14 @@ use self::sum::Sum;
 use super::Profile;
 use crate::recording::Recording;
 
-/// Whether to store the text of sampled source lines.
+/// How much to say of places in the code.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quoting {
+    /// The text of centres and of sampled lines too.
     Lines,
     None,
+    /// Not even symbols, which is much quicker. Ticks then have no places.
+    NoPlaces,
 }
 
 impl Profile {

@@ -12,13 +12,14 @@ use ccprof_recorder::format::{self as raw, Counter, Flag, frame_kind};
 use super::heap::ProcessHeap;
 use super::sites::ProcessSites;
 use super::symbols::Module;
-use crate::profile::{Costs, FrameId, FrameKind, Latency, Source, ThreadId};
+use crate::profile::{Build, Costs, FrameId, FrameKind, Latency, Source, ThreadId};
 use crate::recording::Recording;
 
 #[derive(Default)]
 pub struct Process {
     pub command: Vec<String>,
     pub workspace: String,
+    pub build: Build,
     pub started_ns: u64,
     pub tick_ns: u64,
     pub allocations_seen: bool,
@@ -105,6 +106,11 @@ impl Process {
         for record in recording.records::<raw::Workspace>() {
             let (workspace, tail) = record?;
             self.workspace = tail.text(workspace.text_len)?;
+        }
+        for record in recording.records::<raw::Build>() {
+            let (build, tail) = record?;
+            self.build = serde_json::from_slice(tail.bytes(build.text_len)?)
+                .context("its description of the build is damaged")?;
         }
         for record in recording.records::<raw::Note>() {
             let (note, tail) = record?;

@@ -1,0 +1,190 @@
+//! One process as the tables of a profile, with the recording's ids. Rows may repeat, and CPU time
+//! is not shared out yet.
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use super::category;
+use super::heap::ProcessHeap;
+use super::process::{self, Process};
+use super::symbols::Symbols;
+use crate::instrument::barrier::sites::is_own;
+use crate::profile::*;
+
+pub fn of(mut process: Process, symbols: &mut Symbols) -> Profile {
+    let is_idle_fork = process.is_idle_fork();
+    let stack = |stack: &process::Stack| Stack {
+        parent: stack.parent.map(StackId),
+        frame: FrameId(stack.frame),
+    };
+    let back_edge = |&(from, to, thread, count): &(u32, u32, u32, u64)| BackEdge {
+        from: StackId(from),
+        to: StackId(to),
+        thread: ThreadId(thread),
+        count,
+    };
+    let mut profile = Profile {
+        run: Run {
+            processes: u32::from(!is_idle_fork),
+            allocations_seen: process.allocations_seen,
+            wall: process.wall,
+            notes: take(&mut process.notes),
+            uninstrumented: take(&mut process.uninstrumented),
+            ..Run::default()
+        },
+        frames: Vec::from_iter(
+            process
+                .frames
+                .iter()
+                .map(|it| frame(it, &process.workspace)),
+        ),
+        stacks: process.stacks.iter().map(stack).collect(),
+        threads: Vec::from_iter(process.threads.iter().map(|thread| thread.name.clone())),
+        back_edges: process.back_edges.iter().map(back_edge).collect(),
+        latencies: take(&mut process.latencies),
+        sites: take(&mut process.sites).resolve(symbols, &process.modules, &process.workspace),
+        ..Profile::default()
+    };
+    profile
+        .latencies
+        .retain(|latency| !latency.buckets.is_empty());
+    add_samples(&mut profile, &process, symbols);
+    add_records(&mut profile, &mut process);
+    if let Some(heap) = process.heap.take().filter(|_| !is_idle_fork) {
+        add_heap(&mut profile, heap, &process, symbols);
+    }
+    let lines = profile
+        .locations
+        .iter_mut()
+        .flat_map(|location| &mut location.inlined);
+    for file in lines.flat_map(|line| &mut line.file) {
+        shorten(file, &process.workspace);
+    }
+    profile
+}
+
+/// Makes a path the same on every machine: from the workspace, or from a registry package's folder.
+pub fn shorten(file: &mut String, workspace: &str) {
+    let in_registry = file
+        .split_once("/registry/src/")
+        .and_then(|(_, rest)| Some(rest.split_once('/')?.1));
+    let in_workspace = file
+        .strip_prefix(workspace)
+        .and_then(|rest| rest.strip_prefix('/'));
+    if let Some(short) = in_registry.or(in_workspace) {
+        *file = short.to_owned();
+    }
+}
+
+fn frame(frame: &process::Frame, workspace: &str) -> Frame {
+    // A name that the user chose must not be taken for one of ccprof's own frames.
+    let name = match frame.kind {
+        FrameKind::Centre | FrameKind::Thread
+            if ["MAIN", "CAF", "OVERFLOW"].contains(&frame.name.as_str()) =>
+        {
+            format!("\"{}\"", frame.name)
+        }
+        _ => frame.name.clone(),
+    };
+    let first = frame
+        .sources
+        .iter()
+        .min_by_key(|source| (&source.file, source.first_line));
+    let mut source = first.cloned();
+    source
+        .iter_mut()
+        .for_each(|source| shorten(&mut source.file, workspace));
+    Frame {
+        name,
+        kind: frame.kind,
+        source,
+    }
+}
+
+fn add_location(profile: &mut Profile, location: Location) -> LocationId {
+    profile.locations.push(location);
+    LocationId(profile.locations.len() as u32 - 1)
+}
+
+fn add_samples(profile: &mut Profile, process: &Process, symbols: &mut Symbols) {
+    // Many stacks and threads share an address.
+    let mut places = BTreeMap::new();
+    for sample in &process.samples {
+        let (place, location) = places.entry(sample.address).or_insert_with(|| {
+            let place = symbols.locate(&process.modules, sample.address);
+            let location = place
+                .as_ref()
+                .map(|place| add_location(profile, place.location.clone()));
+            (place, location)
+        });
+        let frame = &process.frames[process.stacks[sample.stack as usize].frame as usize];
+        profile.samples.push(Sample {
+            stack: StackId(sample.stack),
+            thread: ThreadId(sample.thread),
+            category: category::of(sample.activity, frame, &process.frames, place.as_ref()),
+            location: *location,
+            ticks: sample.ticks,
+        });
+    }
+}
+
+/// Makes each record's ticks equal to those of its samples.
+fn add_records(profile: &mut Profile, process: &mut Process) {
+    let mut placed = BTreeMap::<_, u64>::new();
+    for sample in &profile.samples {
+        let ticks = placed.entry((sample.stack.0, sample.thread.0)).or_default();
+        *ticks = ticks.saturating_add(sample.ticks);
+    }
+    // A running program's samples may be ahead of the counters that were read before them.
+    for (&key, &placed) in &placed {
+        let ticks = &mut process.costs.entry(key).or_default().ticks;
+        *ticks = placed.max(*ticks);
+    }
+    profile.records.reserve(process.costs.len());
+    for (key, costs) in take(&mut process.costs) {
+        let (stack, thread) = (StackId(key.0), ThreadId(key.1));
+        profile.records.push(Record {
+            stack,
+            thread,
+            costs,
+        });
+        if costs.ticks > 0 {
+            let unplaced = costs.ticks - placed.get(&key).unwrap_or(&0);
+            profile
+                .samples
+                .extend(unplaced_sample(stack, thread, unplaced));
+        }
+    }
+}
+
+/// `None` for no ticks.
+pub fn unplaced_sample(stack: StackId, thread: ThreadId, ticks: u64) -> Option<Sample> {
+    (ticks > 0).then_some(Sample {
+        stack,
+        thread,
+        category: Category::Unknown,
+        location: None,
+        ticks,
+    })
+}
+
+fn add_heap(
+    profile: &mut Profile,
+    mut read: ProcessHeap,
+    process: &Process,
+    symbols: &mut Symbols,
+) {
+    for (last, &address) in read.heap.last_uses.iter_mut().zip(&read.addresses) {
+        last.location = symbols.locate(&process.modules, address).map(|place| {
+            // The fix goes in the program's own code, not in what was inlined there.
+            let mut lines = place.location.inlined;
+            let own = lines
+                .iter()
+                .position(|line| line.file.as_deref().is_some_and(is_own));
+            lines.drain(..own.unwrap_or(0));
+            add_location(profile, Location { inlined: lines })
+        });
+    }
+    profile.run.notes.extend(read.note);
+    (profile.run.heap, profile.heap) = (Some(read.reads), read.heap);
+}
