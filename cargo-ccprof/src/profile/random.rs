@@ -62,7 +62,7 @@ pub fn profile(seed: u64) -> Profile {
     }
     rng.shuffle(&mut profile.records);
     profile.validate().unwrap();
-    profile
+    profile.without_unused()
 }
 
 fn run(rng: &mut Rng) -> Run {
