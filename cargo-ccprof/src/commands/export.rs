@@ -1,14 +1,18 @@
 //! `cargo ccprof export`.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use clap::ValueEnum;
 
 use super::reading::{self, Selection};
 use crate::analysis::{CallTree, Metric};
+use crate::export::{self, ghc, memprof, pprof};
 use crate::profile::printable;
-use crate::{export, output, view};
+use crate::view::Chart;
+use crate::{output, view};
 
 /// Write a profile in a format for other tools
 #[derive(Debug, clap::Args)]
@@ -17,17 +21,21 @@ pub struct Args {
     #[arg(long, value_enum)]
     format: Format,
 
-    /// What to weigh stacks by [default: cpu if a tick fell, else entries]
+    /// What to weigh stacks by, or to show first [default: cpu if a tick fell, else entries]
     #[arg(long, value_enum)]
     metric: Option<Metric>,
 
-    /// With --format svg, draw the heap over time instead of a flamegraph
+    /// With --format svg or hp, which chart of the heap over time to give
     #[arg(long, value_enum, conflicts_with = "metric")]
-    chart: Option<view::Chart>,
+    chart: Option<Chart>,
 
     /// With --format pprof, a label for every sample; an empty value takes a default one away
     #[arg(long = "label", value_name = "KEY=VALUE")]
-    labels: Vec<export::pprof::Label>,
+    labels: Vec<pprof::Label>,
+
+    /// With --format memprof, the version to write [default: 4]
+    #[arg(long, value_enum, value_name = "VERSION")]
+    memprof_version: Option<memprof::Version>,
 
     #[command(flatten)]
     selection: Selection,
@@ -37,7 +45,7 @@ pub struct Args {
     output: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Format {
     /// `stack value` lines of one metric
     Folded,
@@ -47,53 +55,149 @@ enum Format {
     Svg,
     /// Every metric, for `go tool pprof`, Pyroscope and Parca
     Pprof,
+    /// Every metric, or the chosen one, for speedscope
+    Speedscope,
+    /// Every metric as a call graph, for KCachegrind and callgrind_annotate
+    Callgrind,
+    /// Allocations, and under --heap their lives, for DHAT's viewer
+    Dhat,
+    /// Entries, time and bytes, as GHC's report has them
+    GhcProf,
+    /// The same as GHC's JSON
+    GhcJson,
+    /// The heap over time, for hp2ps (needs a run with --heap)
+    Hp,
+    /// Allocation contexts, as an indexed LLVM profile
+    Memprof,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    ensure!(
-        args.chart.is_none() || matches!(args.format, Format::Svg),
-        "--chart needs --format svg"
-    );
+    args.check()?;
     let profile = args.selection.load()?;
     let tree = CallTree::new(&profile);
     let metric = args.metric.unwrap_or(match tree.has_data(Metric::Cpu) {
         true => Metric::Cpu,
         false => Metric::Entries,
     });
-    let destination = args.output.as_deref();
+    // These two carry their notes, and say themselves what is unknown.
+    if !matches!(args.format, Format::Json | Format::Svg) {
+        args.check_figures(&tree, metric)?;
+    }
+
+    let to = args.output.as_deref();
     match args.format {
-        Format::Json => deliver(destination, |out| export::json::write(&tree, out)),
-        Format::Pprof => {
-            if !metric.is_measured(&profile.run) {
-                let reason = view::no_data(&tree, metric).unwrap_or_default();
-                bail!("cannot export {}. {reason}", metric.name());
-            }
-            deliver(destination, |out| {
-                export::pprof::write(&tree, metric, &args.labels, out)
-            })
-        }
+        Format::Folded => deliver(to, |out| export::folded::write(&tree, metric, out)),
+        Format::Json => deliver(to, |out| export::json::write(&tree, out)),
         Format::Svg => {
             let svg = match args.chart {
                 Some(chart) => view::chart(&tree, chart)?,
                 None => view::flamegraph(&profile, metric)?,
             };
-            deliver(destination, |out| out.write_all(svg.as_bytes()))
+            deliver(to, |out| out.write_all(svg.as_bytes()))
         }
-        Format::Folded => {
-            let no_data = view::no_data(&tree, metric);
-            // No lines would say that the cost was zero.
-            if let Some(reason) = &no_data
-                && !metric.is_measured(&profile.run)
-            {
-                bail!("cannot export {}. {reason}", metric.name());
-            }
-            // The format has no place for notes.
-            for note in profile.run.notes.iter().chain(&no_data) {
-                let _ = writeln!(io::stderr(), "note: {}", printable(note));
-            }
-            deliver(destination, |out| export::folded::write(&tree, metric, out))
+        Format::Pprof => deliver(to, |out| pprof::write(&tree, metric, &args.labels, out)),
+        Format::Speedscope => {
+            let is_other =
+                |&other: &Metric| args.metric.is_none() && other != metric && tree.has_data(other);
+            let others = Metric::ALL.into_iter().filter(is_other);
+            let metrics = Vec::from_iter([metric].into_iter().chain(others));
+            deliver(to, |out| export::speedscope::write(&tree, &metrics, out))
+        }
+        Format::Callgrind => deliver(to, |out| export::callgrind::write(&tree, metric, out)),
+        Format::Dhat => deliver(to, |out| export::dhat::write(&tree, out)),
+        Format::GhcProf => deliver(to, |out| ghc::prof::write(&tree, out)),
+        Format::GhcJson => deliver(to, |out| ghc::json::write(&tree, out)),
+        Format::Hp if args.wants_states() => {
+            deliver(to, |out| ghc::hp::write_by_state(&profile, out))
+        }
+        Format::Hp => deliver(to, |out| ghc::hp::write_by_stack(&tree, out)),
+        Format::Memprof => {
+            let file = memprof::encode(&tree, args.memprof_version.unwrap_or_default())?;
+            deliver(to, |out| out.write_all(&file))
         }
     }
+}
+
+impl Args {
+    /// Whatever can be refused before the profile is read.
+    fn check(&self) -> Result<()> {
+        let format = self.format;
+        ensure!(
+            self.chart.is_none() || matches!(format, Format::Svg | Format::Hp),
+            "--chart needs --format svg or --format hp"
+        );
+        ensure!(
+            self.labels.is_empty() || format == Format::Pprof,
+            "--label needs --format pprof"
+        );
+        ensure!(
+            self.memprof_version.is_none() || format == Format::Memprof,
+            "--memprof-version needs --format memprof"
+        );
+        ensure!(
+            !(matches!(format, Format::Pprof | Format::Memprof)
+                && is_terminal(self.output.as_deref())),
+            "{} is binary, and would garble the terminal; name a file with -o, or redirect stdout",
+            format.name()
+        );
+        Ok(())
+    }
+
+    /// Fails if an unknown figure would be written as zero. Otherwise gives the notes, for which
+    /// few formats have a place.
+    fn check_figures(&self, tree: &CallTree, metric: Metric) -> Result<()> {
+        let shown: &[Metric] = match self.format {
+            Format::Dhat | Format::Memprof => &[Metric::Bytes],
+            Format::GhcProf | Format::GhcJson => &[Metric::Bytes, Metric::Cpu],
+            Format::Hp if self.wants_states() => &[Metric::Drag],
+            Format::Hp => &[Metric::Peak],
+            _ => &[metric],
+        };
+        let run = &tree.profile.run;
+        for &needed in shown.iter().chain([&metric]) {
+            if !needed.is_measured(run) {
+                let what = match needed == metric {
+                    true => metric.name().into(),
+                    false => self.format.name(),
+                };
+                bail!(
+                    "cannot export {what}. {}",
+                    view::no_data(tree, needed).unwrap_or_default()
+                );
+            }
+        }
+        let gaps = shown
+            .iter()
+            .filter_map(|&metric| view::no_data(tree, metric));
+        for note in run.notes.iter().cloned().chain(gaps) {
+            let _ = writeln!(io::stderr(), "note: {}", printable(&note));
+        }
+        Ok(())
+    }
+
+    fn wants_states(&self) -> bool {
+        use Metric::{Drag, Lag, Use, Void};
+        matches!(self.chart, Some(Chart::Ldv))
+            || matches!(self.metric, Some(Lag | Use | Drag | Void))
+    }
+}
+
+impl Format {
+    fn name(self) -> String {
+        let value = self.to_possible_value();
+        value.map_or_else(String::new, |value| value.get_name().into())
+    }
+}
+
+fn is_terminal(file: Option<&Path>) -> bool {
+    let Some(file) = file else {
+        return io::stdout().is_terminal();
+    };
+    // Opening a named pipe would wait for its other end.
+    let is_device = file
+        .metadata()
+        .is_ok_and(|found| found.file_type().is_char_device());
+    is_device && std::fs::File::open(file).is_ok_and(|device| device.is_terminal())
 }
 
 fn deliver(

@@ -1,16 +1,29 @@
 //! What several formats say of a run.
 
 use crate::analysis::{CallTree, Metric};
-use crate::profile::Run;
+use crate::profile::{Churn, Frame, Profile, Run, StackId, printable};
 
 /// The program's file name, without its folder.
 pub fn program(command: &[String]) -> Option<&str> {
     command.first()?.rsplit('/').next()
 }
 
+/// The program's file name and its arguments, on one line.
+pub fn command_line(run: &Run) -> String {
+    let arguments = run.command.iter().skip(1).map(String::as_str);
+    let words = Vec::from_iter(program(&run.command).into_iter().chain(arguments));
+    printable(&words.join(" ")).into_owned()
+}
+
 /// When the earliest run began, since 1970; zero if that is unknown.
 pub fn started_ns(run: &Run) -> u64 {
     run.origins.first().map_or(0, |origin| origin.started_ns)
+}
+
+/// The end of the heap's timeline, since its process started.
+pub fn heap_end_ns(profile: &Profile) -> u64 {
+    let censuses = &profile.heap.timeline.censuses;
+    censuses.last().map_or(0, |census| census.time_ns)
 }
 
 /// The mean CPU time of a tick, if one fell.
@@ -31,5 +44,40 @@ pub fn unit(metric: Metric) -> &'static str {
         Metric::Bytes | Metric::Peak | Metric::Live => "bytes",
         Metric::Cpu | Metric::Wall => "nanoseconds",
         Metric::Lag | Metric::Use | Metric::Drag | Metric::Void => "byte_milliseconds",
+    }
+}
+
+/// `FILE:LINE`, unless ccprof made the frame.
+pub fn place(frame: &Frame) -> Option<String> {
+    let source = frame.source.as_ref()?;
+    Some(format!("{}:{}", printable(&source.file), source.first_line))
+}
+
+/// What is known of each stack's blocks under `--heap`.
+pub struct Blocks<'p> {
+    by_stack: Vec<Option<&'p Churn>>,
+    end_ns: u64,
+}
+
+impl<'p> Blocks<'p> {
+    pub fn new(profile: &'p Profile) -> Self {
+        let mut by_stack = vec![None; profile.stacks.len()];
+        for held in &profile.heap.stacks {
+            by_stack[held.stack.index()] = Some(&held.churn);
+        }
+        let end_ns = heap_end_ns(profile);
+        Blocks { by_stack, end_ns }
+    }
+
+    pub fn of(&self, stack: StackId) -> Option<&'p Churn> {
+        self.by_stack[stack.index()]
+    }
+
+    /// The sum of their lifetimes. That of a block that was never freed is not recorded, and counts as
+    /// the whole run: as zero, it would make a leak look like a temporary.
+    pub fn lifetime_ns(&self, stack: StackId) -> u128 {
+        self.of(stack).map_or(0, |churn| {
+            u128::from(churn.lifetime_ns) + u128::from(churn.live_blocks) * u128::from(self.end_ns)
+        })
     }
 }

@@ -32,3 +32,11 @@ pub fn write(tree: &CallTree, metric: Metric, out: &mut dyn Write) -> io::Result
     }
     Ok(())
 }
+
+pub fn starts_a_file(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let first_line = text.lines().next().unwrap_or_default();
+    first_line
+        .strip_prefix("MAIN")
+        .is_some_and(|rest| rest.starts_with(';') || rest.trim_start().parse::<u64>().is_ok())
+}

@@ -1,7 +1,8 @@
 //! pprof's gzipped protocol buffer: a sample for each stack, with a value for each measured metric.
 
-mod labels;
+pub(super) mod labels;
 mod messages;
+mod samples;
 
 use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
@@ -38,7 +39,7 @@ pub fn write(
     let gzip = GzBuilder::new().comment(MARK);
     let mut gzip = BufWriter::with_capacity(1 << 16, gzip.write(out, Compression::fast()));
     gzip.write_all(&tables.encode_to_vec())?;
-    write_samples(tree, &metrics, labels, &mut gzip)?;
+    samples::write(tree, &metrics, labels, &mut gzip)?;
     gzip.into_inner()?.finish().map(drop)
 }
 
@@ -47,7 +48,7 @@ pub fn starts_a_file(bytes: &[u8]) -> bool {
     gzip.header().and_then(|header| header.comment()) == Some(MARK.as_bytes())
 }
 
-/// Everything but the samples and the strings.
+/// Everything but the samples, their locations and the strings.
 fn tables(
     tree: &CallTree,
     metrics: &[Metric],
@@ -62,7 +63,7 @@ fn tables(
     let sample_type = metrics.iter().copied().map(&mut value_type).collect();
     let period_type = Some(value_type(Metric::Cpu));
     let frames = (0..).map(FrameId).zip(&profile.frames);
-    let (function, location) = frames.map(|(id, frame)| place(id, frame, strings)).unzip();
+    let function = Vec::from_iter(frames.map(|(id, frame)| function(id, frame, strings)));
     messages::Profile {
         sample_type,
         default_sample_type: strings.index(shown.name()),
@@ -78,69 +79,23 @@ fn tables(
             has_line_numbers: true,
         }],
         function,
-        location,
         comment: run.notes.iter().map(|note| strings.index(note)).collect(),
         ..Default::default()
     }
 }
 
-/// A frame's function and its location have the same id.
 fn id_of(frame: FrameId) -> u64 {
     u64::from(frame.0) + 1
 }
 
-fn place(
-    id: FrameId,
-    frame: &Frame,
-    strings: &mut Strings,
-) -> (messages::Function, messages::Location) {
+fn function(id: FrameId, frame: &Frame, strings: &mut Strings) -> messages::Function {
     let source = frame.source.as_ref();
-    let (id, line) = (id_of(id), source.map_or(0, |s| s.first_line.into()));
-    let function = messages::Function {
-        id,
+    messages::Function {
+        id: id_of(id),
         name: strings.index(&frame.name),
         filename: strings.index(source.map_or("", |source| &source.file)),
-        start_line: line,
-    };
-    let location = messages::Location {
-        id,
-        mapping_id: MAPPING_ID,
-        line: vec![messages::Line {
-            function_id: id,
-            line,
-        }],
-    };
-    (function, location)
-}
-
-fn write_samples(
-    tree: &CallTree,
-    metrics: &[Metric],
-    label: Vec<messages::Label>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let mut part = messages::Profile::default();
-    part.sample.push(messages::Sample {
-        label,
-        ..Default::default()
-    });
-    let (mut path, mut encoded) = (Vec::new(), Vec::new());
-    for (stack, depth) in tree.walk() {
-        path.truncate(depth);
-        path.push(id_of(tree.profile.stacks[stack.index()].frame));
-
-        let (sample, costs) = (&mut part.sample[0], tree.individual(stack));
-        sample.value.clear();
-        (sample.value).extend(metrics.iter().map(|metric| signed(metric.of(costs))));
-        if sample.value.iter().any(|&value| value != 0) {
-            sample.location_id.clear();
-            sample.location_id.extend(path.iter().rev());
-            encoded.clear();
-            part.encode(&mut encoded)?;
-            out.write_all(&encoded)?;
-        }
+        start_line: source.map_or(0, |source| source.first_line.into()),
     }
-    Ok(())
 }
 
 fn signed(value: u64) -> i64 {
