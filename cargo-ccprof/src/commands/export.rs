@@ -8,9 +8,10 @@ use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 
 use super::reading::{self, Selection};
+use crate::analysis::filter::{self, Detail};
 use crate::analysis::{CallTree, Metric};
 use crate::export::{self, ghc, memprof, pprof};
-use crate::profile::printable;
+use crate::profile::{Profile, printable};
 use crate::view::Chart;
 use crate::{output, view};
 
@@ -73,7 +74,7 @@ enum Format {
 
 pub fn run(args: Args) -> Result<()> {
     args.check()?;
-    let profile = args.selection.load()?;
+    let profile = args.load()?;
     let tree = CallTree::new(&profile);
     let metric = args.metric.unwrap_or(match tree.has_data(Metric::Cpu) {
         true => Metric::Cpu,
@@ -113,7 +114,8 @@ pub fn run(args: Args) -> Result<()> {
         Format::Hp => deliver(to, |out| ghc::hp::write_by_stack(&tree, out)),
         Format::Memprof => {
             let file = memprof::encode(&tree, args.memprof_version.unwrap_or_default())?;
-            deliver(to, |out| out.write_all(&file))
+            file.note.into_iter().for_each(print_note);
+            deliver(to, |out| out.write_all(&file.bytes))
         }
     }
 }
@@ -143,6 +145,30 @@ impl Args {
         Ok(())
     }
 
+    fn load(&self) -> Result<Profile> {
+        if !self.selection.filters.invert {
+            return self.selection.load();
+        }
+        let instead = match self.format {
+            Format::Svg if self.chart.is_none() => {
+                return Ok(filter::inverted(
+                    self.selection.load_upright()?,
+                    Detail::Visible,
+                ));
+            }
+            // Their bands already start at the centre that allocated.
+            Format::Svg | Format::Hp => return self.selection.load_upright(),
+            Format::Callgrind => "`callgrind_annotate --tree=caller` and KCachegrind show callers",
+            Format::GhcProf => "`--format ghc-json` and `cargo ccprof report` take --invert",
+            Format::Memprof => "Its stacks already start at the centre that allocated",
+            _ => return self.selection.load(),
+        };
+        bail!(
+            "--invert would make {}'s figures by centre false. {instead}.",
+            self.format.name()
+        )
+    }
+
     /// Fails if an unknown figure would be written as zero. Otherwise gives the notes, for which
     /// few formats have a place.
     fn check_figures(&self, tree: &CallTree, metric: Metric) -> Result<()> {
@@ -170,7 +196,7 @@ impl Args {
             .iter()
             .filter_map(|&metric| view::no_data(tree, metric));
         for note in run.notes.iter().cloned().chain(gaps) {
-            let _ = writeln!(io::stderr(), "note: {}", printable(&note));
+            print_note(&note);
         }
         Ok(())
     }
@@ -187,6 +213,10 @@ impl Format {
         let value = self.to_possible_value();
         value.map_or_else(String::new, |value| value.get_name().into())
     }
+}
+
+fn print_note(note: &str) {
+    let _ = writeln!(io::stderr(), "note: {}", printable(note));
 }
 
 fn is_terminal(file: Option<&Path>) -> bool {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{callgrind, dhat, ghc, memprof, pprof, speedscope};
 use crate::analysis::{CallTree, Metric};
 use crate::profile::fixtures::{self, AWKWARD_NAMES, Builder};
-use crate::profile::{Category, Origin, Profile};
+use crate::profile::{Category, Churn, HeapStack, Held, Origin, Profile, Reads, StackId};
 
 type Writer = fn(&CallTree, &mut dyn std::io::Write) -> std::io::Result<()>;
 
@@ -119,7 +119,7 @@ fn no_text_format_has_a_character_that_acts_on_a_terminal() {
 fn every_format_is_recognised_however_long_the_command() {
     let binary_formats: [Writer; 2] = [
         |tree, out| pprof::write(tree, Metric::Cpu, &[], out),
-        |tree, out| out.write_all(&memprof::encode(tree, memprof::Version::Two).unwrap()),
+        |tree, out| out.write_all(&memprof::encode(tree, memprof::Version::Two).unwrap().bytes),
     ];
     let mut profile = fixtures::awkward();
     profile.run.command = vec!["folder/".repeat(500) + "my app", "x".repeat(5000)];
@@ -174,7 +174,7 @@ fn cpu_time_is_on_the_line_of_the_centre_where_it_fell() {
 fn memprof_splits_a_count_of_more_than_32_bits() {
     let file = |allocs, bytes| {
         let profile = Builder::new().counts(&["f"], 1, allocs, bytes).build();
-        memprof::encode(&CallTree::new(&profile), memprof::Version::Four)
+        memprof::encode(&CallTree::new(&profile), memprof::Version::Four).map(|file| file.bytes)
     };
     let site = |allocs: u32, bytes: u64| [&allocs.to_le_bytes()[..], &bytes.to_le_bytes()].concat();
     let split = file(6_000_000_001, 90_000_000_001).unwrap();
@@ -190,6 +190,29 @@ fn memprof_splits_a_count_of_more_than_32_bits() {
             .to_string()
             .contains("no room")
     );
+}
+
+#[test]
+fn memprof_has_no_lifetimes_that_llvm_would_call_cold() {
+    for (mean_ms, is_written) in [(150_000u64, true), (200_000, false)] {
+        let mut profile = Builder::new().counts(&[], 0, 3, 24).build();
+        profile.run.heap = Some(Reads::None);
+        profile.heap.stacks = vec![HeapStack {
+            stack: StackId::ROOT,
+            held: Held::default(),
+            churn: Churn {
+                lifetime_ns: 3 * mean_ms * fixtures::MS,
+                ..Churn::default()
+            },
+        }];
+        let file = memprof::encode(&CallTree::new(&profile), memprof::Version::Two).unwrap();
+        let lifetime = (3 * mean_ms).to_le_bytes();
+        assert_eq!(
+            file.bytes.windows(8).any(|word| word == lifetime),
+            is_written
+        );
+        assert_eq!(file.note.is_none(), is_written);
+    }
 }
 
 #[test]

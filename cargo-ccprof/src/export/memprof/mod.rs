@@ -29,8 +29,14 @@ pub enum Version {
     Four,
 }
 
+pub struct File {
+    pub bytes: Vec<u8>,
+    /// What was measured but left out, and why.
+    pub note: Option<&'static str>,
+}
+
 /// The header points into the rest, so the file is made in memory.
-pub fn encode(tree: &CallTree, version: Version) -> Result<Vec<u8>> {
+pub fn encode(tree: &CallTree, version: Version) -> Result<File> {
     const MD5: u64 = 0;
 
     let records = Records::new(tree)?;
@@ -51,7 +57,11 @@ pub fn encode(tree: &CallTree, version: Version) -> Result<Vec<u8>> {
         out.point_here(empty_list);
         out.u64(0);
     }
-    Ok(out.0)
+    let note = "Lifetimes are left out: with accesses unknown, LLVM would call the blocks that lived for 200 s cold.";
+    Ok(File {
+        bytes: out.0,
+        note: records.would_look_cold.then_some(note),
+    })
 }
 
 pub fn starts_a_file(bytes: &[u8]) -> bool {

@@ -15,10 +15,16 @@ const TOTAL_LIFETIME: u64 = 10;
 /// A count has 32 bits, so a larger one takes several sites. No run makes this many allocations.
 const MOST_ALLOCS: u64 = 1 << 52;
 
+/// LLVM calls a context cold if its blocks live for 200 s on average and are seldom accessed, and it
+/// takes a missing count of accesses for zero. This is a little less, since LLVM divides in `f32`.
+const COLD_LIFETIME_MS: u64 = 199_000;
+
 pub struct Records {
     /// By frame.
     pub functions: Vec<Function>,
     has_lifetimes: bool,
+    /// If so, lifetimes are left out.
+    pub would_look_cold: bool,
 }
 
 pub struct Function {
@@ -58,9 +64,13 @@ impl Records {
             function.is_caller |= tree.inherited(stack).allocs > tree.individual(stack).allocs;
             function.sites.extend(sites(tree, &blocks, stack));
         }
+        let mut sites = functions.iter().flat_map(|function| &function.sites);
+        let would_look_cold =
+            sites.any(|site| site.lifetime_ms / u64::from(site.allocs) >= COLD_LIFETIME_MS);
         Ok(Records {
             functions,
-            has_lifetimes: profile.run.heap.is_some(),
+            has_lifetimes: profile.run.heap.is_some() && !would_look_cold,
+            would_look_cold,
         })
     }
 
