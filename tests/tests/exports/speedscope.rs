@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use ccprof_tests::Browser;
 use serde_json::{Value, json};
 
-use crate::cases::{CASES, Case};
+use crate::cases::{CASES, Case, after};
 
 /// The least and the most that a figure such as `1.29 MB` or `1,024` may stand for.
 fn range(cell: &str) -> std::ops::RangeInclusive<f64> {
@@ -81,5 +81,10 @@ fn speedscope_shows_our_figures_for_every_centre_and_metric() {
             assert_table(&seen[file][profile], case, metric);
         }
     }
-    assert_table(&seen[opened.len()][1], &CASES.plain, "bytes");
+    // There it puts the module before each name, and lists the centres that took only time.
+    let mut rows: Vec<[String; 3]> = serde_json::from_value(seen[opened.len()][1].clone()).unwrap();
+    rows.retain(|[total, ..]| !total.starts_with("0 B"));
+    rows.iter_mut()
+        .for_each(|[.., name]| *name = after(name, ".").into());
+    assert_table(&json!(rows), &CASES.plain, "bytes");
 }
