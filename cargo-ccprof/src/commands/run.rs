@@ -6,6 +6,7 @@ use std::process::ExitStatus;
 use anyhow::Result;
 
 use super::profiling::Profiling;
+use super::profiling::window::Window;
 use crate::output::RunFolder;
 use crate::run::signals::Relay;
 use crate::run::{BuildSelection, Goal, program};
@@ -18,6 +19,9 @@ pub struct Args {
     arguments: Vec<OsString>,
 
     #[command(flatten)]
+    window: Window,
+
+    #[command(flatten)]
     profiling: Profiling,
 }
 
@@ -25,6 +29,7 @@ pub struct Args {
 pub fn run(
     Args {
         arguments,
+        window,
         profiling,
     }: Args,
 ) -> Result<ExitStatus> {
@@ -44,6 +49,7 @@ pub fn run(
     // It lasts until the reports are written, so that a second Ctrl-C does not lose them.
     let mut relay = Relay::start()?;
     let command = || Ok(launch.recording(&folder.recordings()));
-    let status = program::run(command, profiling.repeat, &mut relay)?;
-    profiling.finish(&build, &launch.words, &folder, status)
+    let run = || program::run(command, profiling.repeat, &mut relay);
+    let (status, watched) = window.watch(&folder.recordings(), run);
+    profiling.finish(&build, &launch.words, &folder, status?, watched)
 }

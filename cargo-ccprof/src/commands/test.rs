@@ -6,6 +6,7 @@ use std::process::ExitStatus;
 use anyhow::Result;
 
 use super::profiling::Profiling;
+use super::profiling::window::Watched;
 use crate::output::RunFolder;
 use crate::recording;
 use crate::run::signals::Relay;
@@ -111,5 +112,6 @@ fn run(goal: Goal, args: Common, only_doctests: bool) -> Result<ExitStatus> {
         &Vec::from_iter(command.chain(words)),
         &folder,
         status,
+        Watched::default(),
     )
 }

@@ -4,6 +4,7 @@ mod auto_plan;
 mod build;
 mod config;
 mod dependencies;
+pub mod family;
 pub mod harness;
 pub mod launch;
 mod manifest;

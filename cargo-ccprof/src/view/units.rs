@@ -95,7 +95,7 @@ pub fn heading(metric: Metric) -> &'static str {
 }
 
 /// Three significant digits in the largest unit that fits; whole numbers in the smallest.
-fn scaled(number: u64, step: f64, units: &[&str]) -> String {
+pub fn scaled(number: u64, step: f64, units: &[&str]) -> String {
     let (mut value, mut unit) = (number as f64, 0);
     while value.round() >= step && unit + 1 < units.len() {
         value /= step;

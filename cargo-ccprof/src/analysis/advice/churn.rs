@@ -6,9 +6,11 @@ use super::{Cost, Evidence, Finding, Measure, Place, portion};
 use crate::analysis::{CallTree, Centre, Metric};
 use crate::profile::{Category, Churn, Frame, Line, Profile, StackId};
 
-/// In percent. Without `--heap` the calls may all be needed, so it takes more.
+/// In percent. It takes more of an estimate, and of calls that may all be needed.
 const LEAST_SHARE: f64 = 2.0;
-const LEAST_SHARE_UNEXPLAINED: f64 = 5.0;
+const LEAST_DOUBTFUL_SHARE: f64 = 5.0;
+/// Fewer are no habit.
+const LEAST_CALLS: u64 = 12;
 /// With fewer in a centre's allocator calls, their time is estimated.
 const ENOUGH_TICKS: u64 = 8;
 
@@ -28,9 +30,12 @@ const HIGHEST: Price = Price {
     kibibyte_ns: 1000,
 };
 
-/// Parts of the names of the standard library's functions that may grow a block, or make one.
+/// Parts of the names of what, in the standard library, may grow a block, or make one.
 const GROWERS: [&str; 6] = ["push", "extend", "reserve", "grow", "insert", "collect"];
-const MAKERS: [&str; 10] = [
+const MAKERS: [&str; 13] = [
+    "vec!",
+    "format!",
+    "Box::new",
     "::allocate",
     "alloc::alloc::alloc",
     "with_capacity",
@@ -74,13 +79,17 @@ pub fn findings<'p>(tree: &CallTree<'p>, centres: &[Centre<'p>]) -> Vec<Finding<
     let mut findings = Vec::new();
     for centre in centres {
         let (churn, ticks) = (&churns[centre.id.index()], ticks[centre.id.index()]);
-        let (suspects, least_share) = match profile.run.heap {
-            Some(_) => (Vec::from(explained(centre, churn)), LEAST_SHARE),
-            None => (vec![unexplained(centre)], LEAST_SHARE_UNEXPLAINED),
+        let suspects = match profile.run.heap {
+            Some(_) => Vec::from(explained(centre, churn)),
+            None => vec![unexplained(centre)],
         };
         for (evidence, calls) in suspects {
             let cost = cost(tree, centre, ticks, &calls);
-            if calls.count > 0 && cost.weight() >= least_share {
+            let least_share = match (profile.run.heap, cost.measure) {
+                (Some(_), Measure::SampledCpu) => LEAST_SHARE,
+                _ => LEAST_DOUBTFUL_SHARE,
+            };
+            if calls.count >= LEAST_CALLS && cost.weight() >= least_share {
                 findings.push(located(tree, centre, evidence, cost));
             }
         }
@@ -161,7 +170,9 @@ fn located<'p>(
     let finding = Finding::in_centre(centre.frame, evidence, cost);
     Finding {
         stack,
-        place: calling_line(profile, centre.frame, &callees).or(finding.place),
+        place: calling_line(profile, centre.frame, &callees)
+            .or_else(|| only_mention(centre.frame, &callees))
+            .or(finding.place),
         ..finding
     }
 }
@@ -192,4 +203,20 @@ fn calling_line<'p>(profile: &'p Profile, frame: &Frame, callees: &[&str]) -> Op
     }
     let hottest = ticks.into_iter().max_by_key(|&(_, ticks)| ticks);
     hottest.map(|(place, _)| place)
+}
+
+/// Without such ticks, the one line of the centre's body that names any of `callees`.
+fn only_mention<'p>(frame: &'p Frame, callees: &[&str]) -> Option<Place<'p>> {
+    let source = frame.source.as_ref()?;
+    let lines =
+        (source.lines.iter().map(|text| text.trim())).zip(source.first_line..=source.last_line);
+    let mut mentions = lines.skip(1).filter(|(text, _)| {
+        !text.starts_with("//") && callees.iter().any(|name| text.contains(name))
+    });
+    let (text, line) = mentions.next()?;
+    mentions.next().is_none().then_some(Place {
+        file: &source.file,
+        line,
+        text: Some(text),
+    })
 }

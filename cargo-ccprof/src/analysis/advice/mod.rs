@@ -65,7 +65,10 @@ pub enum Evidence<'p> {
     },
     Dominant {
         site: &'p Site,
-        value: &'p SiteValue,
+        /// `None` for a stride that repeats the one before.
+        value: Option<&'p SiteValue>,
+        /// The least that it can be.
+        count: u64,
     },
     TooSmall {
         entries: u64,
@@ -159,6 +162,6 @@ impl<'p> Place<'p> {
 }
 
 /// `amount` × `part` / `whole`, and never more than `amount`.
-fn portion(amount: u64, part: u64, whole: u64) -> u64 {
+pub(super) fn portion(amount: u64, part: u64, whole: u64) -> u64 {
     (u128::from(amount) * u128::from(part.min(whole)) / u128::from(whole.max(1))) as u64
 }

@@ -1,32 +1,39 @@
 //! Costs of a nanosecond or so, which tell by their number.
 
 use super::{Cost, Evidence, Finding, Measure, Place};
+use crate::analysis::sites::{self, RankedSite};
 use crate::analysis::{self, CallTree, Centre, Metric, percent};
-use crate::profile::{Site, SiteKind};
 
-/// Sites at which one value is nearly always seen.
+/// In percent.
+const LEAST_SHARE: f64 = 2.0;
+
+/// The sites that have a verdict, and see one thing most of the time.
 pub fn dominant_values<'p>(tree: &CallTree<'p>) -> Vec<Finding<'p>> {
-    let finding = |site: &'p Site| {
-        let value = site.top.first()?;
-        let count = value.count - value.error;
-        let cost = Cost::of_cpu(tree, Measure::EstimatedCpu, count);
-        let is_dominant = site.kind != SiteKind::Stride && percent(count, site.executions) >= 80.0;
-        (is_dominant && cost.weight() >= 1.0).then(|| Finding {
-            evidence: Evidence::Dominant { site, value },
+    const DOMINANT_PERCENT: f64 = 60.0;
+    /// A gain is roughly in cycles.
+    const GAIN_PER_NS: u64 = 5;
+
+    let finding = |ranked: RankedSite<'p>| {
+        let (site, verdict) = (ranked.site, ranked.verdict?);
+        let value = verdict.values.first().copied();
+        let count = value.map_or(verdict.covered, |value| value.least());
+        let cost = Cost::of_cpu(tree, Measure::EstimatedCpu, ranked.gain / GAIN_PER_NS);
+        // The user asked about an annotated site, whatever it costs.
+        let matters = !site.automatic || cost.weight() >= LEAST_SHARE;
+        (matters && percent(count, site.executions) >= DOMINANT_PERCENT).then(|| Finding {
+            evidence: Evidence::Dominant { site, value, count },
             cost,
             centre: None,
             stack: None,
             place: site.source.as_ref().and_then(Place::of),
         })
     };
-    tree.profile.sites.iter().filter_map(finding).collect()
+    let ranked = sites::ranked(tree.profile);
+    ranked.into_iter().filter_map(finding).collect()
 }
 
 /// Centres whose entries cost the profiler much of what is measured.
 pub fn centres<'p>(tree: &CallTree<'p>, centres: &[Centre<'p>]) -> Vec<Finding<'p>> {
-    /// In percent.
-    const LEAST_SHARE: f64 = 2.0;
-
     // Under `--ldv` no time is that of a plain build.
     if Metric::Use.is_measured(&tree.profile.run) {
         return Vec::new();

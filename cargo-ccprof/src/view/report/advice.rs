@@ -107,7 +107,7 @@ pub fn blind_spots(subject: &Subject) -> Vec<String> {
             "Run with `--ldv` to look for memory that is never read, kept too long or made too early.",
         ),
         (
-            profile.sites.is_empty(),
+            !profile.sites.iter().any(|site| site.automatic),
             "Run with `--values` to look for dominant values and call targets.",
         ),
         (
@@ -191,6 +191,10 @@ fn fault_and_fix(evidence: &Evidence) -> (&'static str, &'static str) {
         Evidence::Dominant { site, .. } if site.kind == SiteKind::Icall => (
             "A dominant call target at",
             "Call that target directly, so that it can be inlined: use a generic or an enum in place of `dyn` or the pointer.",
+        ),
+        Evidence::Dominant { site, .. } if site.kind == SiteKind::Stride => (
+            "A regular walk in long strides at",
+            "Reorder the loops or the data so that each step is to a neighbour, or prefetch.",
         ),
         Evidence::Dominant { .. } => (
             "A dominant value at",
@@ -285,12 +289,14 @@ fn evidence(profile: &Profile, evidence: &Evidence) -> String {
                 false => "They were freed only at the end.",
             },
         ),
-        Evidence::Dominant { site, value } => format!(
-            "It was `{}` in {}{} of {}.",
-            value.value,
-            if value.error > 0 { "at least " } else { "" },
-            units::share(value.count - value.error, site.executions),
-            units::counted(site.executions, "execution", "executions"),
+        Evidence::Dominant { site, value, count } => format!(
+            "It was {} in at least {} of {}.",
+            value.map_or("the stride before".into(), |it| format!("`{}`", it.value)),
+            units::share(count, site.executions),
+            match site.sampled {
+                true => units::counted(site.executions, "sample", "samples"),
+                false => units::counted(site.executions, "execution", "executions"),
+            },
         ),
         Evidence::TooSmall { entries, call_ns } => format!(
             "{} of at most {} each, to which the profiler adds about {}. A plain build does not pay this.",

@@ -55,17 +55,19 @@ pub fn peak(profile: &Profile) -> String {
 fn holders(subject: &Subject, cutoff: Cutoff) -> Section {
     let (profile, total) = (subject.tree.profile, subject.tree.total().held);
     let (heap, all) = (&profile.heap, sum(profile.heap.stacks.iter()));
+    // A census, which may stand for a window's peak, does not count blocks.
+    let is_counted = |bytes: u64, blocks: u64| blocks > 0 || bytes == 0;
     let exactly = |bytes, blocks| {
-        format!(
-            "{} in {}",
-            units::counted(bytes, "byte", "bytes"),
-            units::counted(blocks, "block", "blocks")
-        )
+        let mut text = units::counted(bytes, "byte", "bytes");
+        if is_counted(bytes, blocks) {
+            text += &format!(" in {}", units::counted(blocks, "block", "blocks"));
+        }
+        text
     };
     let error = match heap.timeline.peak_error {
         0 => String::new(),
         bytes => format!(
-            "; with several threads, the true peak may be {} higher",
+            "; the true peak may be up to {} higher",
             units::bytes(bytes)
         ),
     };
@@ -114,7 +116,10 @@ fn holders(subject: &Subject, cutoff: Cutoff) -> Section {
         vec![
             units::bytes(it.held.peak),
             units::share(it.held.peak, total.peak),
-            units::count(it.churn.peak_blocks),
+            match is_counted(it.held.peak, it.churn.peak_blocks) {
+                true => units::count(it.churn.peak_blocks),
+                false => String::new(),
+            },
             units::bytes(it.held.live),
             units::count(it.churn.live_blocks),
         ]

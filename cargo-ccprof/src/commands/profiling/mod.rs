@@ -1,5 +1,8 @@
 //! What `run`, `test` and `bench` share: their options, and the reports at the end.
 
+pub mod duration;
+pub mod window;
+
 use std::ffi::OsString;
 use std::io::{Write, stderr};
 use std::os::unix::process::ExitStatusExt;
@@ -8,6 +11,7 @@ use std::process::ExitStatus;
 
 use anyhow::{Result, ensure};
 
+use self::window::Watched;
 use super::SourceOption;
 use crate::output::{self, Files, PROFILE_FILE, RunFolder};
 use crate::profile::{Origin, Profile};
@@ -59,13 +63,15 @@ impl Profiling {
         command: &[OsString],
         folder: &RunFolder,
         status: ExitStatus,
+        window: Watched,
     ) -> Result<ExitStatus> {
-        match self.report(build, command, folder, status) {
-            Err(error) if status.success() => return Err(error),
+        let passed_on = window.status(status);
+        match self.report(build, command, folder, status, window) {
+            Err(error) if passed_on.success() => return Err(error),
             Err(error) => crate::print_error(&error),
             Ok(()) => {}
         }
-        Ok(status)
+        Ok(passed_on)
     }
 
     fn report(
@@ -74,6 +80,7 @@ impl Profiling {
         command: &[OsString],
         folder: &RunFolder,
         status: ExitStatus,
+        window: Watched,
     ) -> Result<()> {
         let is_still_recording = folder.is_recording();
         let recordings = recording::files_in(&folder.recordings())?;
@@ -83,12 +90,14 @@ impl Profiling {
             program::describe_ending(status),
             folder.recordings().display()
         );
-        let mut profile = Profile::from_recordings(&recordings, self.source.quoting())?;
+        let (ending, quoting) = (window.ending(status), self.source.quoting());
+        let whole = || Profile::from_recordings(&recordings, quoting);
+        let mut profile = window.profile(whole, quoting)?;
         profile.run.command = command
             .iter()
             .map(|word| word.to_string_lossy().into_owned())
             .collect();
-        profile.run.ending = Some(program::describe_ending(status));
+        profile.run.ending = Some(ending);
         let starts = profile.run.origins.iter().map(|origin| origin.started_ns);
         profile.run.origins = vec![Origin {
             started_ns: starts.min().unwrap_or(0),

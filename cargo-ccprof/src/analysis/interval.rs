@@ -1,1 +1,0 @@
-//! The costs between two moments of one run.
