@@ -1,13 +1,128 @@
 //! `cargo ccprof check`.
 
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
-/// Hold a profile against budgets
+use super::reading::{self, growth_percentage};
+use crate::analysis::budgets::{self, Budget, Fault};
+use crate::analysis::{CallTree, Metric};
+use crate::profile::{Quoting, printable};
+use crate::{output, view};
+
+const DEFAULT_FILE: &str = "ccprof-budgets.toml";
+
+/// Hold a profile against budgets, and exit with status 3 if one is exceeded
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A profile file, an output folder, or a folder of recordings [default: the latest run]
+    profile: Option<PathBuf>,
 
-pub fn run(_: Args) -> Result<ExitStatus> {
-    bail!("`check` is not built yet")
+    /// The budgets [default: ccprof-budgets.toml, here or in a folder above]
+    #[arg(long, value_name = "FILE")]
+    budgets: Option<PathBuf>,
+
+    /// Write the budgets from this profile, instead of checking it
+    #[arg(long)]
+    write: bool,
+
+    /// With --write, allow this much more than the profile spent
+    #[arg(long, value_name = "PERCENT", value_parser = growth_percentage, allow_negative_numbers = true)]
+    #[arg(default_value_t = 0.0, requires = "write")]
+    slack: f64,
+
+    /// With --write, what to limit, parted by commas [default: allocs, bytes, and after --heap peak and live]
+    #[arg(long, value_enum, value_delimiter = ',', requires = "write")]
+    metric: Vec<Metric>,
+}
+
+pub fn run(args: Args) -> Result<ExitStatus> {
+    let file = args.budgets.clone().unwrap_or_else(nearest_file);
+    let load = || output::load_profile(args.profile.as_deref(), Quoting::None);
+    if args.write {
+        write(&CallTree::new(&load()?), &args, &file)?;
+        return Ok(ExitStatus::default());
+    }
+    ensure!(
+        file.exists(),
+        "there is no {}; make it from a run with `cargo ccprof check --write`, or name another with --budgets",
+        file.display()
+    );
+    let file_name = printable(&file.to_string_lossy()).into_owned();
+    let explain = |faults: Vec<Fault>| {
+        let lines = faults
+            .iter()
+            .map(|it| format!("{file_name}:{}: {}", it.line, printable(&it.message)));
+        anyhow!(Vec::from_iter(lines).join("\n       "))
+    };
+    let text = String::from_utf8(fs_err::read(&file)?).ok();
+    let text = text.with_context(|| {
+        format!("{file_name} is not in UTF-8, as TOML must be; save it again as that")
+    })?;
+    let budgets = budgets::parse(&text).map_err(|fault| explain(vec![fault]))?;
+
+    let profile = load()?;
+    let tree = CallTree::new(&profile);
+    if let Some(fault) = unknown_figure(&tree, &budgets) {
+        return Err(explain(vec![fault]));
+    }
+    let outcomes = budgets::check(&tree, &budgets).map_err(explain)?;
+    let text = view::budgets::outcomes(&tree, &file_name, &outcomes);
+    reading::print(|out| out.write_all(text.as_bytes()))?;
+    Ok(reading::verdict(!outcomes.iter().any(|it| it.is_over())))
+}
+
+fn nearest_file() -> PathBuf {
+    let depth = std::env::current_dir().map_or(1, |here| here.components().count());
+    let mut candidates = (0..depth).map(|up| PathBuf::from("../".repeat(up) + DEFAULT_FILE));
+    candidates
+        .find(|it| it.exists())
+        .unwrap_or_else(|| DEFAULT_FILE.into())
+}
+
+/// The first limit that would pass only because its figure is unknown.
+fn unknown_figure(tree: &CallTree, budgets: &[Budget]) -> Option<Fault> {
+    let mut limits = budgets
+        .iter()
+        .flat_map(|budget| budget.limits.iter().map(move |it| (budget, it)));
+    let (_, limit) = limits.find(|(budget, limit)| match limit.metric {
+        // Without ticks the clocks still give the total, and no stack took longer than that.
+        Metric::Cpu => {
+            !tree.has_data(Metric::Cpu) && budget.pattern.is_some() && tree.cpu_ns() > limit.most
+        }
+        Metric::Wall => !tree.has_data(Metric::Wall),
+        metric => !metric.is_measured(&tree.profile.run),
+    })?;
+    let reason = view::no_data(tree, limit.metric).unwrap_or_default();
+    let message = format!(
+        "this profile did not measure {}. {reason}",
+        limit.metric.name()
+    );
+    Some(Fault {
+        line: limit.line,
+        message,
+    })
+}
+
+fn write(tree: &CallTree, args: &Args, file: &Path) -> Result<()> {
+    let run = &tree.profile.run;
+    let wanted = match (&args.metric[..], run.heap) {
+        ([], None) => &[Metric::Allocs, Metric::Bytes][..],
+        ([], Some(_)) => &[Metric::Allocs, Metric::Bytes, Metric::Peak, Metric::Live],
+        (chosen, _) => chosen,
+    };
+    let metrics = Vec::from_iter(Metric::ALL.into_iter().filter(|it| wanted.contains(it)));
+    let budgets = budgets::from_run(tree, &metrics, args.slack);
+    if let Some(fault) = unknown_figure(tree, &budgets) {
+        bail!("cannot write budgets: {}", fault.message);
+    }
+    output::write_budgets(file, &view::budgets::file(&budgets))?;
+    let mut stderr = std::io::stderr();
+    for note in view::budgets::notes(run) {
+        _ = writeln!(stderr, "note: {}", printable(&note));
+    }
+    _ = writeln!(stderr, "wrote {}", file.display());
+    Ok(())
 }

@@ -1,7 +1,9 @@
 //! What the commands that read a profile share: choosing it, and printing what comes of it.
 
 use std::io::{self, BufWriter, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
+use std::process::ExitStatus;
 
 use anyhow::{Context, Result, bail};
 
@@ -13,6 +15,10 @@ use crate::{analysis, output};
 pub struct Selection {
     /// A profile file, an output folder, or a folder of recordings [default: the latest run]
     profile: Option<PathBuf>,
+
+    /// In a merged profile, show the heap's peak and charts of this run; the first to start is 1
+    #[arg(long, value_name = "N")]
+    run: Option<usize>,
 
     #[command(flatten)]
     source: super::SourceOption,
@@ -32,7 +38,10 @@ impl Selection {
 
     /// Leaves `--invert` to the caller. Figures by centre must never come from an inverted profile.
     pub fn load_upright(&self) -> Result<Profile> {
-        let profile = output::load_profile(self.profile.as_deref(), self.source.quoting())?;
+        let mut profile = output::load_profile(self.profile.as_deref(), self.source.quoting())?;
+        if let Some(number) = self.run {
+            profile = profile.with_timeline_of_run(number)?;
+        }
         let [profile] = self.filters.apply([profile])?;
         Ok(profile)
     }
@@ -105,11 +114,25 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
     }
 }
 
+/// The status of `diff` and `check`. An error has 1, and a wrong command line 2.
+pub fn verdict(has_passed: bool) -> ExitStatus {
+    const FAILED: i32 = 3;
+    // As `wait` gives it, the code is in the second byte.
+    ExitStatus::from_raw(if has_passed { 0 } else { FAILED << 8 })
+}
+
 pub fn percentage(text: &str) -> Result<f64, &'static str> {
+    let share = growth_percentage(text)
+        .ok()
+        .filter(|&percent| percent <= 100.0);
+    share.ok_or("expected a number from 0 to 100")
+}
+
+pub fn growth_percentage(text: &str) -> Result<f64, &'static str> {
     let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
     number
-        .filter(|percent| (0.0..=100.0).contains(percent))
-        .ok_or("expected a number from 0 to 100")
+        .filter(|percent| (0.0..f64::INFINITY).contains(percent))
+        .ok_or("expected a percentage of 0 or more, such as 5 or 2.5%")
 }
 
 #[cfg(test)]

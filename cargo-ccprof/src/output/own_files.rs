@@ -81,18 +81,32 @@ fn is_stream(path: &Path) -> bool {
 
 /// Makes sure, before a long run, that its results will have somewhere to go.
 pub fn check_folder(folder: &Path) -> Result<()> {
+    check_files(folder, names())
+}
+
+/// Makes sure that files of these names may be written in the folder.
+pub fn check_files(folder: &Path, mut names: impl Iterator<Item = String>) -> Result<()> {
     fs_err::create_dir_all(folder)?;
     tempfile::tempfile_in(folder)
         .with_context(|| format!("cannot write in {}", folder.display()))?;
-    names().try_for_each(|name| check(&folder.join(&name), name == PROFILE_FILE))
+    names.try_for_each(|name| check(&folder.join(&name), name == PROFILE_FILE))
 }
 
 /// Leaves no file of an earlier run beside the new ones.
 pub fn write_folder(folder: &Path, files: &Files) -> Result<()> {
+    write_files(folder, files, names())
+}
+
+/// Writes the files, and removes ccprof's earlier ones that have the other `names`.
+pub fn write_files(
+    folder: &Path,
+    files: &Files,
+    names: impl Iterator<Item = String>,
+) -> Result<()> {
     files
         .iter()
         .try_for_each(|(name, content)| write(&folder.join(name), content))?;
-    for name in names().filter(|name| files.iter().all(|(written, _)| written != name)) {
+    for name in names.filter(|name| files.iter().all(|(written, _)| written != name)) {
         if Content::at(&folder.join(&name))?.is_some_and(|content| content != Content::Foreign) {
             fs_err::remove_file(folder.join(name))?;
         }
@@ -105,8 +119,25 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
     if is_stream(path) {
         return Ok(fs_err::write(path, content)?);
     }
-    let is_profile = profile::starts_a_file(content);
-    check(path, is_profile)?;
+    check(path, profile::starts_a_file(content))?;
+    replace(path, content)
+}
+
+/// People edit their budgets, so only a file that is just as it was written counts as ccprof's.
+pub fn write_budgets(path: &Path, text: &str) -> Result<()> {
+    if !path.is_file() {
+        return write(path, text.as_bytes());
+    }
+    let earlier = fs_err::read(path)?;
+    ensure!(
+        earlier.is_empty() || view::budgets::is_unedited(&String::from_utf8_lossy(&earlier)),
+        "{} has lines that ccprof did not write; edit its limits by hand, move it, or name another file with --budgets",
+        path.display()
+    );
+    replace(path, text.as_bytes())
+}
+
+fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.with_file_name("");
     ensure!(
@@ -114,18 +145,18 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
         "cannot write {}: there is no such folder",
         path.display()
     );
-    let replace = || {
+    let swap = || {
         let mut file = tempfile::Builder::new()
             .permissions(PermissionsExt::from_mode(0o666))
             .tempfile_in(&folder)?;
         file.write_all(content)?;
         // A power cut must not leave an empty file in the place of a profile.
-        if is_profile && path.exists() {
+        if profile::starts_a_file(content) && path.exists() {
             file.as_file().sync_data()?;
         }
         file.persist(&path)
             .map(drop)
             .map_err(|failure| failure.error)
     };
-    replace().with_context(|| format!("cannot write {}", path.display()))
+    swap().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -31,6 +31,7 @@ pub fn is_inverted(run: &Run) -> bool {
 }
 
 pub fn inverted(mut profile: Profile, detail: Detail) -> Profile {
+    profile.heap.other_runs.clear();
     let known = profile.frames.iter().position(|it| it.name == MORE_CALLERS);
     let more = FrameId(known.unwrap_or(profile.frames.len()) as u32);
     let Inversion { stacks, places } =
@@ -59,10 +60,8 @@ fn weights(profile: &Profile) -> Vec<Option<f64>> {
             .map(|it| analysis::percent(it.of(&costs), it.of(&total)));
         *weights[stack.index()].get_or_insert(0.0) += shares.sum::<f64>();
     }
-    let heap = &profile.heap;
-    let bands = heap.timeline.censuses.iter().flat_map(|it| &it.stacks);
-    let uses = heap.last_uses.iter().flat_map(|it| [it.stack, it.reader]);
-    for stack in uses.chain(bands.map(|&(stack, _)| stack)) {
+    let sampled = profile.samples.iter().map(|it| it.stack);
+    for stack in profile.heap.stack_ids().chain(sampled) {
         weights[stack.index()].get_or_insert(0.0);
     }
     weights

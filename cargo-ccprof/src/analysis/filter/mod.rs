@@ -12,9 +12,9 @@ use anyhow::{Context, Result, ensure};
 
 use crate::profile::{Category, Profile, StackId, printable};
 
-pub use invert::{Detail, Inversion, MORE_CALLERS, inverted, is_inverted};
+pub use invert::{Detail, Inversion, inverted, is_inverted};
 pub use moving::{Stacks, charges};
-pub use pattern::{Names, Pattern};
+pub use pattern::Names;
 pub use search::{StackIndex, at_or_below};
 
 /// Both kinds of pattern are matched against the stacks as they were recorded.
@@ -60,6 +60,8 @@ impl Filter<'_> {
     }
 
     fn apply_to(self, mut profile: Profile, focused: &[StackId], hidden: &[StackId]) -> Profile {
+        // One run of a merged profile is chosen before any filter, and the others are not shown.
+        profile.heap.other_runs.clear();
         let mut is_hidden = vec![false; profile.stacks.len()];
         for &stack in hidden {
             is_hidden[stack.index()] = stack != StackId::ROOT;

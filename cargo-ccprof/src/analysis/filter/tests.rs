@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::*;
 use crate::analysis::{CallTree, Metric, Recursion};
 use crate::profile::fixtures::{self, AWKWARD_NAMES, Builder, stack_named};
-use crate::profile::{Census, Churn, HeapStack, Held, LastUse, Reads};
+use crate::profile::{Census, Churn, HeapStack, Held, LastUse, Merge, Reads, random};
 
 /// One metric of each stack that has any, by its names from `MAIN` on.
 pub type Folded = BTreeMap<Vec<String>, u64>;
@@ -194,6 +194,27 @@ fn inverting_reverses_every_stack_and_keeps_its_costs() {
 }
 
 #[test]
+fn filters_keep_every_table_of_a_merged_profile_valid() {
+    for seed in 0..100 {
+        let mut merge = Merge::default();
+        (0..3).for_each(|run| merge.add(random::profile(3 * seed + run)));
+        let profile = merge.finish().unwrap();
+        let name = |index: usize| profile.frames[index % profile.frames.len()].name.as_str();
+        let (focus, hide) = (name(seed as usize), name(seed as usize / 2));
+        let focused = filtered(&profile, &[focus], &[]);
+        for result in focused.into_iter().chain(filtered(&profile, &[], &[hide])) {
+            inverted(result, Detail::Full).validate().unwrap();
+        }
+        let upside_down = inverted(profile.clone(), Detail::Full);
+        upside_down.validate().unwrap();
+        assert_eq!(
+            CallTree::new(&upside_down).total().held,
+            CallTree::new(&profile).total().held
+        );
+    }
+}
+
+#[test]
 fn a_visible_inversion_is_bounded_and_keeps_the_dearest_stack_whole() {
     // In full, a chain of 2,000 would make two million stacks.
     let mut profile = fixtures::uniform_tree(2_000, 1);
@@ -201,7 +222,12 @@ fn a_visible_inversion_is_bounded_and_keeps_the_dearest_stack_whole() {
     let result = inverted(profile, Detail::Visible);
     result.validate().unwrap();
     assert!(result.stacks.len() < 210_000);
-    assert!(result.frames.iter().any(|it| it.name == MORE_CALLERS));
+    assert!(
+        result
+            .frames
+            .iter()
+            .any(|it| it.name == invert::MORE_CALLERS)
+    );
     let tree = CallTree::new(&result);
     assert_eq!(tree.total().entries, 2_000);
     let dearest = result

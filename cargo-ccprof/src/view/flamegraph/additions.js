@@ -8,7 +8,7 @@
  * @returns {string}
  */
 function g_to_func(box) {
-    return g_to_text(box).replace(/( \u21ba)? \([^(]*\)$/, "");
+    return g_to_text(box).replace(/( [\u21ba\u25b2\u25bc])? \([^(]*\)$/, "");
 }
 
 /**

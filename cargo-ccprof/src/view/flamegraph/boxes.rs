@@ -19,6 +19,23 @@ pub struct FlameBox<'p> {
     pub colour: Colour,
 }
 
+pub const REMAINDER_LABEL: &str = "[smaller stacks]";
+
+/// Where the next box starts, at each depth down to the current one.
+#[derive(Default)]
+pub struct Starts(Vec<u64>);
+
+impl Starts {
+    /// The start of a box. Parents must come before their children.
+    pub fn place(&mut self, depth: usize, width: u64) -> u64 {
+        self.0.resize(depth + 1, 0);
+        let start = self.0[depth];
+        self.0[depth] = start.saturating_add(width);
+        self.0.push(start);
+        start
+    }
+}
+
 /// Parents come before their children. Beyond `most_stacks`, the narrowest are summed.
 pub fn lay_out<'p>(subject: &Subject<'p>, metric: Metric, most_stacks: usize) -> Vec<FlameBox<'p>> {
     let tree = &subject.tree;
@@ -30,28 +47,28 @@ pub fn lay_out<'p>(subject: &Subject<'p>, metric: Metric, most_stacks: usize) ->
 
     let palette = Palette::new(tree.profile);
     let mut boxes = Vec::new();
-    // Where the next box starts, at each depth down to the current one.
-    let mut next_start = vec![0];
+    let mut starts = Starts::default();
     for (branch, depth) in
         analysis::outline(tree, &[metric], Cutoff::Rows(stacks), Siblings::ByName)
     {
-        next_start.truncate(depth + 1);
-        let start = next_start[depth];
+        let width = match &branch {
+            Branch::Stack(stack) => metric.of(tree.inherited(*stack)),
+            Branch::Hidden { costs, .. } => metric.of(costs),
+        };
+        let start = starts.place(depth, width);
         let flame_box = match branch {
             Branch::Stack(stack) => stack_box(subject, &palette, metric, stack, depth, start),
-            Branch::Hidden { costs, .. } if metric.of(&costs) == 0 => continue,
+            Branch::Hidden { .. } if width == 0 => continue,
             Branch::Hidden { costs, .. } => FlameBox {
                 depth,
                 start,
-                width: metric.of(&costs),
-                label: "[smaller stacks]".into(),
+                width,
+                label: REMAINDER_LABEL.into(),
                 figures: figures(tree, metric, &costs),
                 source: None,
                 colour: colour::REMAINDER,
             },
         };
-        next_start[depth] += flame_box.width;
-        next_start.push(start);
         boxes.push(flame_box);
     }
     boxes
@@ -59,7 +76,7 @@ pub fn lay_out<'p>(subject: &Subject<'p>, metric: Metric, most_stacks: usize) ->
 
 /// Stacks of one width are all drawn or all summed, or equal branches would look different. The
 /// widest are drawn in any case.
-fn how_many_to_draw(mut widths: Vec<u64>, most: usize) -> usize {
+pub fn how_many_to_draw(mut widths: Vec<u64>, most: usize) -> usize {
     if widths.len() <= most {
         return widths.len();
     }

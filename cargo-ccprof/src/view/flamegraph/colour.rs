@@ -51,6 +51,16 @@ impl<'p> Palette<'p> {
     }
 }
 
+/// Orange and blue stay apart in every common kind of colour blindness. `strength` is from 0 to 1,
+/// and even the least change is plainly not grey.
+pub fn growth(strength: f64) -> Colour {
+    from_hsl(28.0, 0.95, 0.85 - 0.30 * strength.sqrt())
+}
+
+pub fn fall(strength: f64) -> Colour {
+    from_hsl(207.0, 0.80, 0.85 - 0.25 * strength.sqrt())
+}
+
 fn hash(name: &str) -> usize {
     crc32fast::hash(name.as_bytes()) as usize
 }

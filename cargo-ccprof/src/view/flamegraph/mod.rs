@@ -7,6 +7,7 @@
 mod boxes;
 mod canvas;
 mod colour;
+mod differential;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +16,10 @@ use anyhow::{Result, bail};
 use self::canvas::Canvas;
 use super::{Subject, notes, text, units};
 use crate::analysis::{CallTree, Metric, filter};
+
+pub use differential::differential;
+
+const MOST_STACKS: usize = 6_000;
 
 /// Where a graph is shown.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +42,7 @@ pub fn render(subject: &Subject, metric: Metric, setting: Setting) -> Result<Fla
         bail!("there is no {} flamegraph to draw. {reason}", metric.name());
     }
     let (most_stacks, mut notes) = match setting {
-        Setting::Alone => (6_000, notes::about(tree, metric)),
+        Setting::Alone => (MOST_STACKS, notes::about(tree, metric)),
         Setting::InPage => (2_000, Vec::new()),
     };
     if setting == Setting::Alone && matches!(metric, Metric::Bytes | Metric::Words) {

@@ -56,6 +56,8 @@ pub(super) fn render(subject: &Subject, contents: Contents) -> String {
     let mut sections = vec![overview::section(subject)];
     if contents.advice {
         sections.push(advice::section(subject, cutoff(20)));
+    } else if everything {
+        sections.extend(advice::leading(subject));
     }
     if flat {
         sections.push(centres::section(subject, cutoff(centres::ROWS)));

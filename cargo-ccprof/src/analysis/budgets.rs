@@ -1,1 +1,0 @@
-//! Limits on costs, and whether a profile keeps them.

@@ -1,0 +1,203 @@
+//! Tables of what grew, appeared, shrank and vanished, and of what failed the gate.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use unicode_width::UnicodeWidthStr;
+
+use super::{Layout, Report, figures};
+use crate::analysis::diff::{Change, Comparison, Difference, Pair, Verdict};
+use crate::analysis::{Cutoff, percent};
+use crate::profile::{FrameId, StackId};
+use crate::view::cost_table::more;
+use crate::view::document::{Block, Row, Section, Table};
+use crate::view::{text, units};
+
+/// `None` if nothing changed.
+pub fn section(difference: &Difference, layout: Layout) -> Option<Section> {
+    let has_noise = !difference.noise.is_absent();
+    let rows = Rows {
+        difference,
+        layout,
+        has_noise,
+    };
+    let (label_title, rows) = match layout.is_inverted {
+        true => ("centre, then its callers", rows.by_centre()),
+        false => ("stack", rows.by_stack(&difference.stacks(), "")),
+    };
+    let block = match rows.is_empty() {
+        false => Block::Table(Table::new(figures::titles(has_noise), label_title, rows)),
+        true => {
+            difference.total_verdict()?;
+            let hint = if layout.is_inverted {
+                ""
+            } else {
+                " `--invert` sums the stacks of each centre."
+            };
+            Block::Paragraph(format!(
+                "The total changed, but no one part of it did by more than its noise.{hint}"
+            ))
+        }
+    };
+    Some(Section {
+        title: units::heading(difference.metric),
+        blocks: vec![block],
+    })
+}
+
+/// `None` without `--fail-above`.
+pub fn gate(report: &Report, layout: Layout) -> Option<Section> {
+    let (gate, breaches) = (report.gate?, report.breaches());
+    let metrics = Vec::from_iter(report.differences.iter().map(|it| it.metric.name())).join(", ");
+    let rule = format!(
+        "In {metrics}, neither the total nor any stack may grow by more than {}%. Stacks with less than {}% of \
+         the new total are negligible, which `--negligible` sets.",
+        gate.limit_percent, gate.negligible_percent
+    );
+    let mut blocks = vec![Block::Paragraph(rule)];
+    if breaches.is_empty() {
+        return Some(Section {
+            title: "The gate passed",
+            blocks,
+        });
+    }
+    let has_noise = breaches.iter().any(|(it, _)| !it.noise.is_absent());
+    let mut table = Vec::new();
+    for (difference, breach) in breaches {
+        let rows = Rows {
+            difference,
+            layout,
+            has_noise,
+        };
+        let prefix = format!("{}: ", difference.metric.name());
+        if breach.total {
+            table.push(rows.row(Verdict::Grew, difference.total, format!("{prefix}(total)")));
+        }
+        table.extend(rows.by_stack(&breach.stacks, &prefix));
+    }
+    blocks.push(Block::Table(Table::new(
+        figures::titles(has_noise),
+        "metric and stack",
+        table,
+    )));
+    Some(Section {
+        title: "The gate FAILED",
+        blocks,
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Rows<'d> {
+    difference: &'d Difference<'d>,
+    layout: Layout,
+    has_noise: bool,
+}
+
+impl Rows<'_> {
+    fn row(self, verdict: Verdict, amounts: Pair, label: String) -> Row {
+        let verdict = figures::verdict(Some(verdict), amounts);
+        Row {
+            figures: figures::row(self.difference, verdict, amounts, self.has_noise),
+            label,
+        }
+    }
+
+    fn by_stack(self, changes: &[Change<StackId>], prefix: &str) -> Vec<Row> {
+        let row = |it: &Change<StackId>| {
+            let label = stack_label(self.difference.comparison, it.id, 0, self.layout);
+            vec![self.row(it.verdict, it.amounts, format!("{prefix}{label}"))]
+        };
+        self.largest(changes, row, |count| {
+            format!("{prefix}{}", more(count, "stack", "stacks"))
+        })
+    }
+
+    /// Under each centre are those of its stacks that changed the most.
+    fn by_centre(self) -> Vec<Row> {
+        const CALLERS: usize = 2;
+
+        let comparison = self.difference.comparison;
+        let mut stacks: BTreeMap<FrameId, Vec<Change<StackId>>> = BTreeMap::new();
+        for change in self.difference.stacks() {
+            stacks
+                .entry(comparison.leaf(change.id))
+                .or_default()
+                .push(change);
+        }
+        let mut callers = self;
+        if let Cutoff::Rows(_) = self.layout.cutoff {
+            callers.layout.cutoff = Cutoff::Rows(CALLERS);
+        }
+        let caller_row = |it: &Change<StackId>| {
+            let label = format!("  ← {}", stack_label(comparison, it.id, 1, self.layout));
+            Vec::from_iter(
+                (it.id != StackId::ROOT).then(|| self.row(it.verdict, it.amounts, label)),
+            )
+        };
+        let centre_rows = |it: &Change<FrameId>| {
+            let name = text::shorten_path(&comparison.frame(it.id).name, self.layout.label_columns);
+            let own = stacks.get(&it.id).map_or(&[][..], Vec::as_slice);
+            let mut rows = vec![self.row(it.verdict, it.amounts, name)];
+            rows.extend(callers.largest(own, caller_row, |count| {
+                format!("  ← {}", more(count, "stack", "stacks"))
+            }));
+            rows
+        };
+        self.largest(&self.difference.centres(), centre_rows, |count| {
+            more(count, "centre", "centres")
+        })
+    }
+
+    /// For each kind of change, the rows of the largest, and one that sums the others.
+    fn largest<Id>(
+        self,
+        changes: &[Change<Id>],
+        rows_of: impl Fn(&Change<Id>) -> Vec<Row>,
+        others: impl Fn(usize) -> String,
+    ) -> Vec<Row> {
+        let mut by_verdict: BTreeMap<Verdict, Vec<&Change<Id>>> = BTreeMap::new();
+        for change in changes {
+            by_verdict.entry(change.verdict).or_default().push(change);
+        }
+        let mut rows = Vec::new();
+        for (verdict, changes) in by_verdict {
+            let share =
+                |it: &&Change<Id>| percent(it.amounts.distance(), self.difference.total.larger());
+            let (shown, hidden) = self.layout.cutoff.split(&changes, share);
+            let mut shown = Vec::from_iter(
+                shown
+                    .into_iter()
+                    .map(|it| (it.amounts.distance(), rows_of(it))),
+            );
+            shown.sort_by_cached_key(|(distance, rows)| {
+                (Reverse(*distance), rows.first().map(|it| it.label.clone()))
+            });
+            rows.extend(shown.into_iter().flat_map(|(_, rows)| rows));
+            if !hidden.is_empty() {
+                let mut sum = Pair::default();
+                hidden.iter().for_each(|it| sum += it.amounts);
+                rows.push(self.row(verdict, sum, others(hidden.len())));
+            }
+        }
+        rows
+    }
+}
+
+/// `MAIN;a;b`, which serves as a pattern too, or inverted `b ← a ← MAIN`; without the `skipped` innermost.
+fn stack_label(comparison: &Comparison, stack: StackId, skipped: usize, layout: Layout) -> String {
+    let separator = if layout.is_inverted { " ← " } else { ";" };
+    let mut names = Vec::new();
+    let mut columns = 0;
+    for name in comparison.callers(stack).skip(skipped) {
+        columns += name.width() + separator.width();
+        if columns > layout.label_columns && !names.is_empty() {
+            names.push("…".to_owned());
+            break;
+        }
+        names.push(text::shorten_path(name, layout.label_columns));
+    }
+    if !layout.is_inverted {
+        names.reverse();
+    }
+    names.join(separator)
+}
