@@ -90,7 +90,7 @@ impl Store {
                 .min(self.length(Section::Records));
         let size = Reader(&self.read(Section::Records, head)?).next_size()?;
         let bytes = self.read(Section::Records, start..start.saturating_add(size))?;
-        let found = next_costs(&mut Reader(&bytes))?;
+        let found = next_costs(&mut Reader(&bytes), &mut Profile::default())?;
         ensure!(
             found.stack == stack,
             "stack {} has another's record",
@@ -103,22 +103,23 @@ impl Store {
     pub fn costs_of_frame(&self, frame: FrameId) -> Result<Vec<StoredStack>> {
         let [_, records] = self.frame_ranges(frame)?;
         let bytes = self.read(Section::Records, records)?;
-        let (mut reader, mut stacks) = (Reader(&bytes), Vec::new());
+        let (mut reader, mut rows, mut stacks) = (Reader(&bytes), Profile::default(), Vec::new());
         while !reader.0.is_empty() {
-            stacks.push(next_costs(&mut reader)?);
+            stacks.push(next_costs(&mut reader, &mut rows)?);
         }
         Ok(stacks)
     }
 }
 
-fn next_costs(reader: &mut Reader) -> Result<StoredStack> {
-    let (mut record, mut rows) = (reader.next_record()?, Profile::default());
-    let stack = record.read_rows(&mut rows)?;
-    let mut individual: Costs = rows.records.iter().map(|record| record.costs).sum();
+/// `rows` is scratch space.
+fn next_costs(reader: &mut Reader, rows: &mut Profile) -> Result<StoredStack> {
+    let mut record = reader.next_record()?;
+    let stack = record.read_rows(rows)?;
+    let mut individual: Costs = rows.records.drain(..).map(|record| record.costs).sum();
     individual.held = rows
         .heap
         .stacks
-        .first()
+        .pop()
         .map(|row| row.held)
         .unwrap_or_default();
     let (inherited, is_inside_cycle) = record.read_inherited()?;

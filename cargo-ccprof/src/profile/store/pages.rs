@@ -2,6 +2,9 @@
 //! is handed out before its page has been checked.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
@@ -23,7 +26,14 @@ pub struct Pages {
 enum Place {
     /// Already checked.
     Memory(Vec<u8>),
-    Disk(File, PathBuf),
+    Disk(Disk),
+}
+
+struct Disk {
+    file: File,
+    path: PathBuf,
+    /// By number. Stacks share their ancestors' rows and names.
+    checked: RefCell<HashMap<usize, Vec<u8>>>,
 }
 
 /// Fills in the header, for which `body` has room, and appends the checksums.
@@ -79,7 +89,11 @@ impl Pages {
 
     pub fn on_disk(header: &Header, file: File, path: &Path) -> Result<Self> {
         Ok(Self {
-            place: Place::Disk(file, path.to_owned()),
+            place: Place::Disk(Disk {
+                file,
+                path: path.to_owned(),
+                checked: RefCell::default(),
+            }),
             body_length: body_length(header)?,
         })
     }
@@ -95,26 +109,36 @@ impl Pages {
         );
         match &self.place {
             Place::Memory(bytes) => Ok(Cow::Borrowed(&bytes[range])),
-            Place::Disk(file, path) => self
-                .read_checked(file, range)
-                .map(Cow::Owned)
-                .with_context(|| unreadable(path)),
+            Place::Disk(disk) => {
+                let bytes = self.read_from(disk, range);
+                bytes
+                    .map(Cow::Owned)
+                    .with_context(|| unreadable(&disk.path))
+            }
         }
     }
 
-    fn read_checked(&self, file: &File, range: Range<usize>) -> Result<Vec<u8>> {
-        let pages = range.start / PAGE..range.end.div_ceil(PAGE);
-        let start = pages.start * PAGE;
-        let mut bytes = vec![0; (pages.end * PAGE).min(self.body_length) - start];
-        let mut checksums = vec![0; pages.len() * CHECKSUM];
-        file.read_exact_at(&mut bytes, start as u64)?;
-        file.read_exact_at(
-            &mut checksums,
-            (self.body_length + pages.start * CHECKSUM) as u64,
-        )?;
-        check(&bytes, &checksums)?;
-        bytes.truncate(range.end - start);
-        bytes.drain(..range.start - start);
+    fn read_from(&self, disk: &Disk, range: Range<usize>) -> Result<Vec<u8>> {
+        let (mut checked, mut bytes) = (disk.checked.borrow_mut(), Vec::with_capacity(range.len()));
+        for number in range.start / PAGE..range.end.div_ceil(PAGE) {
+            let page = match checked.entry(number) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(self.read_page(&disk.file, number)?),
+            };
+            let start = number * PAGE;
+            bytes.extend_from_slice(
+                &page[range.start.saturating_sub(start)..(range.end - start).min(PAGE)],
+            );
+        }
         Ok(bytes)
+    }
+
+    fn read_page(&self, file: &File, number: usize) -> Result<Vec<u8>> {
+        let start = number * PAGE;
+        let (mut page, mut checksum) = (vec![0; PAGE.min(self.body_length - start)], [0; CHECKSUM]);
+        file.read_exact_at(&mut page, start as u64)?;
+        file.read_exact_at(&mut checksum, (self.body_length + number * CHECKSUM) as u64)?;
+        check(&page, &checksum)?;
+        Ok(page)
     }
 }

@@ -1,6 +1,9 @@
 //! What was run, its totals, and the notes. Every report starts with this.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::{CallTree, Metric};
+use crate::profile::Run;
 use crate::view::document::{Block, Section};
 use crate::view::{Subject, notes, text, units};
 
@@ -11,6 +14,7 @@ pub fn section(subject: &Subject) -> Section {
 
     let mut facts = vec![("Program", text::command_line(run))];
     facts.extend(run.ending.clone().map(|ending| ("Ending", ending)));
+    facts.extend(builds(run));
     if run.processes > 1 {
         facts.push((
             "Processes",
@@ -53,6 +57,41 @@ pub fn section(subject: &Subject) -> Section {
             Block::Notes(notes::all(subject)),
         ],
     }
+}
+
+/// The commits, toolchains and modes of the runs.
+fn builds(run: &Run) -> Vec<(&'static str, String)> {
+    const LISTED: usize = 3;
+
+    let builds = || run.origins.iter().map(|origin| &origin.build);
+    let distinct = |name, values: BTreeSet<&str>| {
+        let listed = Vec::from_iter(values.iter().copied().take(LISTED)).join(", ");
+        match values.len().saturating_sub(LISTED) {
+            0 => (name, listed),
+            more => (name, format!("{listed} and {more} more")),
+        }
+    };
+    let modes = BTreeSet::from_iter(builds().flat_map(|build| &build.modes));
+    let runs = run.origins.len() as u64;
+    let mut facts = vec![
+        distinct(
+            "Commit",
+            builds()
+                .filter_map(|build| build.commit.as_deref())
+                .collect(),
+        ),
+        distinct(
+            "Toolchain",
+            builds().map(|build| build.toolchain.as_str()).collect(),
+        ),
+        (
+            "Modes",
+            Vec::from_iter(modes.iter().map(|mode| format!("--{mode}"))).join(" "),
+        ),
+    ];
+    facts.retain(|(_, value)| !value.is_empty());
+    facts.extend((runs > 1).then(|| ("Runs", format!("{}, merged", units::count(runs)))));
+    facts
 }
 
 /// `None` if it was not followed.
