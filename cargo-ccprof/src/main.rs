@@ -16,6 +16,8 @@
 mod analysis;
 mod commands;
 mod export;
+#[cfg(test)]
+mod fuzz;
 mod instrument;
 mod output;
 mod profile;

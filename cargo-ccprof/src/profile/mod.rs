@@ -27,4 +27,6 @@ pub use merge::Merge;
 pub use model::*;
 pub use printable::printable;
 pub use sites::*;
+#[cfg(test)]
+pub use store::mutation::mutated;
 pub use store::{Store, StoredStack, starts_a_file};

@@ -13,6 +13,8 @@
 mod find;
 mod header;
 mod layout;
+#[cfg(test)]
+pub mod mutation;
 mod pages;
 mod read;
 mod record;

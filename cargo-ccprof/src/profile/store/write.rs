@@ -54,6 +54,11 @@ pub fn encode(profile: &Profile) -> Vec<u8> {
         json(&details),
     ];
 
+    pages::seal(join(sections.into()))
+}
+
+/// Leaves room for the header and the checksums.
+pub fn join(sections: Vec<Vec<u8>>) -> Vec<u8> {
     let (mut body, mut end) = (vec![0; header::SIZE], FIRST_SECTION);
     for section in &sections {
         end += section.len();
@@ -63,7 +68,7 @@ pub fn encode(profile: &Profile) -> Vec<u8> {
     sections
         .into_iter()
         .for_each(|section| body.extend_from_slice(&section));
-    pages::seal(body)
+    body
 }
 
 fn json(value: &impl Serialize) -> Vec<u8> {
