@@ -38,8 +38,9 @@ fn change(section: &mut Vec<u8>, rng: &mut Rng) {
         return;
     }
     let (at, edge) = (rng.usize(..section.len()), EDGES[rng.usize(..EDGES.len())]);
+    let is_json = section[0] == b'{';
     match (rng.u8(..10), number_after(section, at)) {
-        (0..7, Some(number)) if section[0] == b'{' => {
+        (_, Some(number)) if is_json && rng.u8(..10) < 7 => {
             _ = section.splice(number, edge.to_string().bytes())
         }
         (0..3, _) => section[at] = rng.u8(..4),
