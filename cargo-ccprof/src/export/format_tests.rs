@@ -185,7 +185,7 @@ fn memprof_splits_a_count_of_more_than_32_bits() {
         assert!(split.windows(part.len()).any(|window| window == part));
     }
     assert!(
-        file(u64::MAX, 0)
+        file(1 << 63, 0)
             .unwrap_err()
             .to_string()
             .contains("no room")
