@@ -72,7 +72,7 @@ impl<'p> Tally<'p> {
 
 /// The innermost frame is usually some `ptr::read` or `Iterator::next`, which the user cannot
 /// change, so the standard library is blamed only when there is nothing else.
-fn lines_to_blame(location: &Location) -> Vec<SourceLine<'_>> {
+pub fn lines_to_blame(location: &Location) -> Vec<SourceLine<'_>> {
     let known = || {
         let lines = location.inlined.iter().filter_map(source_line);
         lines.filter(|line| {

@@ -139,7 +139,7 @@ fn the_users_text_stays_text() {
     }
     let page = &files[1].1;
     assert!(!page.contains("<b>"));
-    assert!(page.contains("<td>&lt;/script&gt;&lt;b&gt;&amp;amp;&quot;'</td>"));
+    assert!(page.contains(">&lt;/script&gt;&lt;b&gt;&amp;amp;&quot;'<"));
 }
 
 #[test]

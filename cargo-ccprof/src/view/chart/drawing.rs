@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::profile::{Census, Mark};
+use crate::profile::{Census, Mark, StackId};
 use crate::view::text::{self, escape};
 use crate::view::{MARKUP_MARK, units};
 
@@ -22,6 +22,8 @@ pub struct Band {
     /// Shown on hover.
     pub detail: String,
     pub colour: &'static str,
+    /// Whose memory it is, if it is one stack's.
+    pub stack: Option<StackId>,
     /// For each census.
     pub bytes: Vec<u64>,
 }
@@ -29,7 +31,7 @@ pub struct Band {
 pub struct Drawing<'a> {
     pub title: String,
     pub subtitle: String,
-    pub censuses: &'a [Census],
+    pub censuses: Vec<Census>,
     /// From the bottom.
     pub bands: Vec<Band>,
     pub marks: &'a [Mark],

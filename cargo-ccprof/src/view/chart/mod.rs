@@ -36,8 +36,13 @@ impl Chart {
         }
     }
 
-    /// `None` if it has no data.
+    /// As SVG; `None` if it has no data.
     pub fn render(self, tree: &CallTree) -> Option<String> {
+        self.drawing(tree)?.svg().ok()
+    }
+
+    /// What it shows, which the page draws in its own way.
+    pub(super) fn drawing<'p>(self, tree: &CallTree<'p>) -> Option<Drawing<'p>> {
         let profile = tree.profile;
         let (metric, all) = match self {
             Chart::Heap => (Metric::Peak, analysis::censuses_with_peak(&profile.heap)),
@@ -60,15 +65,14 @@ impl Chart {
                 by_state(tree, &censuses),
             ),
         };
-        let drawing = Drawing {
+        Some(Drawing {
             title,
             subtitle: text::command_line(&profile.run),
-            censuses: &censuses,
+            censuses,
             bands,
             marks: &profile.heap.timeline.marks,
             notes: notes::about(tree, metric),
-        };
-        drawing.svg().ok()
+        })
     }
 }
 
@@ -88,6 +92,7 @@ fn by_stack(tree: &CallTree, censuses: &[Census]) -> Vec<Band> {
             ),
             detail: tree.profile.path(stack).join("\n"),
             colour,
+            stack: Some(stack),
             bytes,
         }
     };
@@ -103,6 +108,7 @@ fn by_stack(tree: &CallTree, censuses: &[Census]) -> Vec<Band> {
             label: format!("{}: other stacks", units::bytes(most)),
             detail: "other stacks".into(),
             colour: OTHERS,
+            stack: None,
             bytes,
         });
     }
@@ -125,6 +131,7 @@ fn by_state(tree: &CallTree, censuses: &[Census]) -> Vec<Band> {
         label: format!("{}: {meaning}", names[state]),
         detail: names[state].into(),
         colour,
+        stack: None,
         bytes: censuses
             .iter()
             .map(|census| census.states.to_array()[state])

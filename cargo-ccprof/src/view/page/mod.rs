@@ -1,115 +1,158 @@
-//! `report.html`: the overview, the flamegraphs and the top centres, in one file that needs no other.
+//! `report.html`: one file that needs no other.
+//!
+//! The overview and the fixed tables are written here, and can be read without a script. The views
+//! that follow the reader's choices are in `script/`, and work on what `data` embeds.
+
+mod advice;
+mod data;
+mod joined;
+mod markup;
+mod metrics;
+mod overview;
+mod script;
+mod spots;
 
 use std::fmt::{self, Write};
 
 use anyhow::Result;
 
-use super::chart::Chart;
-use super::document::{Block, Section, Table};
-use super::flamegraph::{self, Setting};
-use super::report::{centres, overview};
+use self::data::Data;
+use self::metrics::MetricData;
+use super::document::{Block, Section};
+use super::report::{heap, latency, ldv, threads, ticks, uninstrumented, values, wall};
 use super::text::{self, escape};
-use super::{MARKUP_MARK, Subject, units};
-use crate::analysis::Cutoff;
+use super::{MARKUP_MARK, Subject};
+use crate::analysis::{Cutoff, Metric};
+
+/// Nothing can be fetched or sent, and no string can become markup.
+const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; \
+    img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'";
+
+const STYLES: [&str; 3] = [
+    include_str!("style/frame.css"),
+    include_str!("style/documents.css"),
+    include_str!("style/explorers.css"),
+];
+
+/// In the bar at the top, so that whoever passes the file on has seen it.
+const SOURCE_NOTICE: &str =
+    "<small class=\"tag\" title=\"--no-source leaves it out\">contains source text</small>";
+
+const ROWS: Cutoff = Cutoff::Rows(50);
 
 pub fn render(subject: &Subject) -> Result<String> {
-    let command = text::keep_start(&text::command_line(&subject.tree.profile.run), 80);
-    let program = escape(&command);
+    let describe = |metric| MetricData::new(&subject.tree, metric);
+    let metrics = subject.metrics_with_data().map(describe).collect();
+    let data = Data::new(subject, None, metrics);
+    let mut overview = String::new();
+    overview::write(&mut overview, subject, &data.spots)?;
+    assemble(subject, &overview, &data)
+}
+
+fn assemble(subject: &Subject, overview: &str, data: &Data) -> Result<String> {
+    let command = text::command_line(&subject.tree.profile.run);
+    let (title, command) = (text::keep_start(&command, 80), escape(&command));
+    let has_source = data.has_source_text() || has_quoted_site(subject);
+    let notice = if has_source { SOURCE_NOTICE } else { "" };
     let mut html = format!(
         "<!doctype html>\n{MARKUP_MARK}\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <link rel=\"icon\" href=\"data:,\">\n<title>{program} – ccprof</title>\n\
-         <style>\n{}</style>\n</head>\n<body>\n<h1><small>ccprof</small> {program}</h1>\n",
-        include_str!("page.css")
+         <link rel=\"icon\" href=\"data:,\">\n<title>{} – ccprof</title>\n\
+         <style>\n{}</style>\n</head>\n<body>\n\
+         <header class=\"top\"><b>ccprof</b><h1 title=\"{command}\">{command}</h1>{notice}</header>\n<main>\n\
+         <section id=\"overview\" class=\"view document\" tabindex=\"-1\" aria-label=\"Overview\">\n",
+        escape(&title),
+        STYLES.concat(),
     );
-    write_section(&mut html, &overview::section(subject))?;
-    // Without any, the notes have said why.
-    if subject.metrics_with_data().next().is_some() {
-        write_flamegraphs(&mut html, subject)?;
-    }
-    for svg in Chart::ALL
-        .iter()
-        .filter_map(|chart| chart.render(&subject.tree))
-    {
-        writeln!(html, "<section class=\"chart\">\n{svg}</section>")?;
-    }
-    write_section(
-        &mut html,
-        &centres::section(subject, Cutoff::Rows(centres::ROWS)),
+    html.push_str(overview);
+    html.push_str("</section>\n");
+
+    let scope = match data.is_diff() {
+        true => "These are the new profile's figures.",
+        false => "",
+    };
+    write_view(&mut html, "Heap", scope, &heap_sections(subject))?;
+    write_view(&mut html, "Values", scope, &value_sections(subject))?;
+    write_view(&mut html, "Details", scope, &detail_sections(subject))?;
+
+    // Without `<`, no text can end the element.
+    let json = serde_json::to_string(data)?.replace('<', "\\u003c");
+    write!(
+        html,
+        "</main>\n<script type=\"application/json\" id=\"data\">{json}</script>\n\
+         <script type=\"module\">\n{}</script>\n</body>\n</html>\n",
+        script::bundle()
     )?;
-    html.push_str("<footer>The call tree and the other tables are in report.txt.</footer>\n</body>\n</html>\n");
     Ok(html)
 }
 
-/// Each graph has a frame of its own, because its script takes the whole window for itself.
-fn write_flamegraphs(html: &mut String, subject: &Subject) -> Result<()> {
-    html.push_str("<section>\n<h2>Flamegraphs</h2>\n<div class=\"tabs\">\n");
-    for (index, metric) in subject.metrics_with_data().enumerate() {
-        let graph = flamegraph::render(subject, metric, Setting::InPage)?;
-        let without_prolog = &graph.svg[graph.svg.find("<svg").unwrap_or(0)..];
-        let document = format!(
-            "<!doctype html><style>body{{margin:0}}body>svg{{display:block;width:100%}}</style>{without_prolog}"
-        );
-        let (name, heading) = (metric.name(), units::heading(metric));
-        let checked = if index == 0 { " checked" } else { "" };
-        writeln!(
-            html,
-            "<input type=\"radio\" name=\"metric\" id=\"{name}\"{checked}>\
-             <label for=\"{name}\">{heading}</label>\n\
-             <div><iframe title=\"{heading}\" height=\"{}\" srcdoc=\"{}\"></iframe></div>",
-            graph.height,
-            document.replace('&', "&amp;").replace('"', "&quot;"),
-        )?;
-    }
-    html.push_str(
-        "</div>\n<p>A box is as wide as its stack's inherited cost, and has its crate's colour. \
-         Hover for figures; click to zoom.</p>\n</section>\n",
-    );
-    Ok(())
+fn has_quoted_site(subject: &Subject) -> bool {
+    let sites = subject.tree.profile.sites.iter();
+    sites
+        .filter_map(|site| site.source.as_ref())
+        .any(|line| line.text.is_some())
 }
 
-fn write_section(html: &mut String, section: &Section) -> fmt::Result {
-    writeln!(html, "<section>\n<h2>{}</h2>", section.title)?;
-    for block in &section.blocks {
-        match block {
-            Block::Paragraph(prose) => writeln!(html, "<p>{}</p>", escape(prose))?,
-            Block::Facts(facts) => {
-                html.push_str("<dl>\n");
-                for (name, value) in facts {
-                    writeln!(html, "<dt>{name}</dt><dd>{}</dd>", escape(value))?;
-                }
-                html.push_str("</dl>\n");
-            }
-            Block::Notes(notes) => {
-                for note in notes {
-                    writeln!(html, "<p class=\"note\">{}</p>", escape(note))?;
-                }
-            }
-            Block::Table(table) => write_table(html, table)?,
-        }
+/// A view without sections is left out.
+fn write_view(html: &mut String, name: &str, scope: &str, sections: &[Section]) -> fmt::Result {
+    if sections.is_empty() {
+        return Ok(());
+    }
+    let id = name.to_lowercase();
+    writeln!(
+        html,
+        "<section id=\"{id}\" class=\"view document\" tabindex=\"-1\" aria-label=\"{name}\" hidden>"
+    )?;
+    if !scope.is_empty() {
+        writeln!(html, "<p class=\"note scope\">{scope}</p>")?;
+    }
+    for section in sections {
+        markup::write_section(html, section)?;
     }
     writeln!(html, "</section>")
 }
 
-fn write_table(html: &mut String, table: &Table) -> fmt::Result {
-    html.push_str("<div class=\"table\"><table>\n<thead>\n<tr><td></td>");
-    for (heading, columns) in table.groups() {
-        write!(
-            html,
-            "<th class=\"group\" colspan=\"{columns}\">{heading}</th>"
-        )?;
+fn heap_sections(subject: &Subject) -> Vec<Section> {
+    let run = &subject.tree.profile.run;
+    if run.heap.is_none() {
+        return Vec::new();
     }
-    write!(html, "</tr>\n<tr><th>{}</th>", table.label_title)?;
-    for column in &table.columns {
-        write!(html, "<th>{}</th>", column.title)?;
+    let cutoff = Cutoff::Rows(20);
+    let mut sections = heap::sections(subject, cutoff);
+    if Metric::Use.is_measured(run) {
+        sections.insert(1, ldv::section(subject, cutoff));
     }
-    html.push_str("</tr>\n</thead>\n<tbody>\n");
-    for row in &table.rows {
-        write!(html, "<tr><td>{}</td>", escape(&row.label))?;
-        for figure in &row.figures {
-            write!(html, "<td>{}</td>", escape(figure))?;
+    sections
+}
+
+/// A section for each site, whose facts start it.
+fn value_sections(subject: &Subject) -> Vec<Section> {
+    if subject.tree.profile.sites.is_empty() {
+        return Vec::new();
+    }
+    let mut sections: Vec<Section> = Vec::new();
+    for block in values::section(subject, ROWS).blocks {
+        match (sections.last_mut(), &block) {
+            (Some(site), Block::Table(_)) => site.blocks.push(block),
+            _ => sections.push(Section {
+                title: "",
+                blocks: vec![block],
+            }),
         }
-        html.push_str("</tr>\n");
     }
-    writeln!(html, "</tbody>\n</table></div>")
+    sections
+}
+
+fn detail_sections(subject: &Subject) -> Vec<Section> {
+    let (tree, profile) = (&subject.tree, subject.tree.profile);
+    let sections = [
+        (!profile.latencies.is_empty()).then(|| latency::section(profile, ROWS)),
+        wall::async_centres(subject, ROWS),
+        (tree.has_data(Metric::Wall)).then(|| wall::by_stack(subject, ROWS)),
+        (profile.threads.len() > 1).then(|| threads::section(tree, ROWS)),
+        ticks::section(subject, ROWS),
+        uninstrumented::section(&profile.run),
+    ];
+    sections.into_iter().flatten().collect()
 }

@@ -1,0 +1,149 @@
+//! The text report's sections as HTML, and the small pieces that the overviews share.
+
+use std::fmt::{self, Write};
+
+use crate::analysis::Metric;
+use crate::view::document::{Block, Section, Table};
+use crate::view::text::escape;
+
+/// The text, with what is between backticks as code.
+pub fn prose(text: &str) -> String {
+    if !text.matches('`').count().is_multiple_of(2) {
+        return escape(text).into_owned();
+    }
+    let piece = |(index, piece): (usize, &str)| match index % 2 {
+        0 => escape(piece).into_owned(),
+        _ => format!("<code>{}</code>", escape(piece)),
+    };
+    text.split('`').enumerate().map(piece).collect()
+}
+
+/// A link to a centre's source, which the script completes. `content` is markup.
+pub fn source_link(centre: &str, metric: Metric, content: &str) -> String {
+    format!(
+        "<a data-view=\"source\" data-metric=\"{}\" data-centre=\"{}\">{content}</a>",
+        metric.name(),
+        escape(centre)
+    )
+}
+
+/// As `nameLabel` in the script makes it.
+pub fn name(name: &str) -> String {
+    let (path, leaf) = name.split_at(name.rfind("::").map_or(0, |at| at + 2));
+    format!(
+        "<span class=\"name\" title=\"{}\"><span class=\"path\"><bdi dir=\"ltr\">{}</bdi></span>\
+         <span class=\"leaf\">{}</span></span>",
+        escape(name),
+        escape(path),
+        escape(leaf)
+    )
+}
+
+/// As `barLabel` in the script makes it.
+pub fn bar(percent: f64, amount: &str, share: &str) -> String {
+    format!(
+        "<span class=\"bar\" style=\"--part: {percent:.1}%\"><span class=\"amount\">{amount}</span> \
+         <span class=\"share\">{}</span></span>",
+        escape(share)
+    )
+}
+
+/// A card with a table. Each row's cells are markup.
+pub fn write_ranking(
+    html: &mut String,
+    title: &str,
+    headings: &[&str],
+    rows: impl Iterator<Item = Vec<String>>,
+) -> fmt::Result {
+    writeln!(
+        html,
+        "<section class=\"card\" aria-label=\"{title}\">\n<h2>{title}</h2>\n\
+         <table class=\"leaders\">\n<thead><tr><th>{}</th></tr></thead>\n<tbody>",
+        headings.join("</th><th>")
+    )?;
+    for cells in rows {
+        writeln!(html, "<tr><td>{}</td></tr>", cells.join("</td><td>"))?;
+    }
+    writeln!(html, "</tbody>\n</table>\n</section>")
+}
+
+/// A total, which links to its flamegraph. `figure` and `detail` are markup.
+pub fn write_tile(html: &mut String, metric: Metric, figure: &str, detail: &str) -> fmt::Result {
+    writeln!(
+        html,
+        "<a class=\"card tile\" data-view=\"flame\" data-metric=\"{}\"><span>{}</span> \
+         <b>{figure}</b> <small>{detail}</small></a>",
+        metric.name(),
+        crate::view::units::heading(metric),
+    )
+}
+
+pub fn write_notes(html: &mut String, notes: &[String]) -> fmt::Result {
+    (notes.iter()).try_for_each(|note| writeln!(html, "<p class=\"note\">{}</p>", prose(note)))
+}
+
+pub fn write_section(html: &mut String, section: &Section) -> fmt::Result {
+    html.push_str("<section class=\"card\">\n");
+    if !section.title.is_empty() {
+        writeln!(html, "<h2>{}</h2>", section.title)?;
+    }
+    for block in &section.blocks {
+        match block {
+            Block::Paragraph(text) => writeln!(html, "<p>{}</p>", prose(text))?,
+            Block::Facts(facts) => write_facts(html, facts)?,
+            Block::Notes(notes) => write_notes(html, notes)?,
+            Block::Table(table) => write_table(html, table)?,
+        }
+    }
+    writeln!(html, "</section>")
+}
+
+fn write_facts(html: &mut String, facts: &[(&str, String)]) -> fmt::Result {
+    html.push_str("<dl>\n");
+    for (name, value) in facts {
+        writeln!(html, "<dt>{name}</dt><dd>{}</dd>", escape(value))?;
+    }
+    writeln!(html, "</dl>")
+}
+
+fn write_table(html: &mut String, table: &Table) -> fmt::Result {
+    html.push_str("<div class=\"table\"><table>\n<thead>\n");
+    let groups = table.groups();
+    if !groups.is_empty() {
+        html.push_str("<tr><td></td>");
+        for (heading, columns) in groups {
+            write!(
+                html,
+                "<th class=\"group\" colspan=\"{columns}\">{heading}</th>"
+            )?;
+        }
+        html.push_str("</tr>\n");
+    }
+    write!(html, "<tr><th>{}</th>", table.label_title)?;
+    for column in &table.columns {
+        write!(html, "<th>{}</th>", column.title)?;
+    }
+    html.push_str("</tr>\n</thead>\n<tbody>\n");
+    for row in &table.rows {
+        let is_aside = !row.figures.is_empty() && row.figures.iter().all(String::is_empty);
+        let class = if is_aside { " class=\"aside\"" } else { "" };
+        let callers_start = row.label.find(" ← ").filter(|_| !is_aside);
+        let (label, callers) = row.label.split_at(callers_start.unwrap_or(row.label.len()));
+        let (label, callers) = (escape(label), escape(callers));
+        write!(html, "<tr{class}><td>{label}<small>{callers}</small></td>")?;
+        for figure in &row.figures {
+            write_cell(html, figure)?;
+        }
+        html.push_str("</tr>\n");
+    }
+    writeln!(html, "</tbody>\n</table></div>")
+}
+
+/// A share gets a bar.
+fn write_cell(html: &mut String, figure: &str) -> fmt::Result {
+    let number = figure.trim_start_matches(['<', '≥', '≤']).strip_suffix('%');
+    match number.and_then(|number| number.parse().ok()) {
+        Some(percent) => write!(html, "<td>{}</td>", bar(percent, "", figure)),
+        None => write!(html, "<td>{}</td>", escape(figure)),
+    }
+}
