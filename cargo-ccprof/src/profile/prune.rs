@@ -48,6 +48,14 @@ impl Profile {
         }
         self
     }
+
+    /// Whether [`Profile::without_source`] would take anything out.
+    pub fn has_source_text(&self) -> bool {
+        let mut centres = self.frames.iter().flat_map(|frame| &frame.source);
+        let sampled = self.locations.iter().flat_map(|it| &it.inlined);
+        let mut lines = sampled.chain(self.sites.iter().flat_map(|site| &site.source));
+        centres.any(|source| !source.lines.is_empty()) || lines.any(|line| line.text.is_some())
+    }
 }
 
 fn marked(len: usize, indices: impl Iterator<Item = u32>) -> Vec<bool> {

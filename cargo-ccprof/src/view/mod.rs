@@ -19,7 +19,6 @@ mod units;
 
 use anyhow::{Context, Result};
 
-use self::flamegraph::Setting;
 use crate::analysis::{self, CallTree, Centre, Cutoff, Metric, Recursion};
 use crate::profile::Profile;
 
@@ -70,8 +69,8 @@ pub fn files(profile: &Profile) -> Result<Vec<(String, Vec<u8>)>> {
         (PAGE_FILE.to_string(), page::render(&subject)?.into_bytes()),
     ];
     for metric in subject.metrics_with_data() {
-        let graph = flamegraph::render(&subject, metric, Setting::Alone)?;
-        files.push((graph_file(metric), graph.svg.into_bytes()));
+        let graph = flamegraph::render(&subject, metric)?;
+        files.push((graph_file(metric), graph.into_bytes()));
     }
     for chart in Chart::ALL {
         files.extend(
@@ -86,12 +85,6 @@ pub fn files(profile: &Profile) -> Result<Vec<(String, Vec<u8>)>> {
 /// The page alone.
 pub fn page(profile: &Profile) -> Result<String> {
     page::render(&Subject::new(profile))
-}
-
-/// The page for two profiles.
-#[allow(dead_code)]
-pub fn diff_page(_old: &Profile, new: &Profile) -> Result<String> {
-    page(new)
 }
 
 /// What the terminal shows after a run.
@@ -115,7 +108,7 @@ pub fn tick_table(profile: &Profile, cutoff_percent: f64) -> String {
 
 /// One flamegraph, as SVG. Fails, with the cause and a remedy, if the metric has no data.
 pub fn flamegraph(profile: &Profile, metric: Metric) -> Result<String> {
-    Ok(flamegraph::render(&Subject::new(profile), metric, Setting::Alone)?.svg)
+    flamegraph::render(&Subject::new(profile), metric)
 }
 
 /// One chart, as SVG. Fails, with the cause and a remedy, if it has no data.

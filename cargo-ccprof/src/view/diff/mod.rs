@@ -11,7 +11,7 @@ mod tests;
 use anyhow::Result;
 
 use super::document::{Section, spaced};
-use super::{PAGE_FILE, TEXT_MARK, flamegraph};
+use super::{PAGE_FILE, TEXT_MARK, flamegraph, page};
 use crate::analysis::diff::{Breach, Comparison, Difference, Gate};
 use crate::analysis::{Cutoff, Metric};
 
@@ -58,17 +58,14 @@ impl<'c> Report<'c> {
 
     pub fn markdown(&self) -> String {
         let layout = self.layout(5, 160);
-        let mut in_view = vec![overview::section(self)];
-        in_view.extend(changes::gate(self, layout));
-        markdown::render(&in_view, &self.details(layout))
+        markdown::render(&self.leading_sections(layout), &self.details(layout))
     }
 
     pub fn files(&self) -> Result<Vec<(String, Vec<u8>)>> {
-        let Comparison { old, new, .. } = self.comparison;
         let mut files = vec![
             (TEXT_FILE.to_owned(), TEXT_MARK.to_owned() + &self.text()),
             (MARKDOWN_FILE.to_owned(), self.markdown()),
-            (PAGE_FILE.to_owned(), super::diff_page(old, new)?),
+            (PAGE_FILE.to_owned(), page::render_diff(self)?),
         ];
         for difference in &self.differences {
             let notes = overview::notes(self.comparison);
@@ -82,7 +79,23 @@ impl<'c> Report<'c> {
         ))
     }
 
-    fn layout(&self, rows: usize, label_columns: usize) -> Layout {
+    /// The totals, and the gate's verdict.
+    pub(super) fn leading_sections(&self, layout: Layout) -> Vec<Section> {
+        let gate = changes::gate(self, layout);
+        [overview::section(self)].into_iter().chain(gate).collect()
+    }
+
+    /// For each metric, the stacks that changed.
+    pub(super) fn stack_sections(&self, layout: Layout) -> Vec<Section> {
+        let differences = self.differences.iter();
+        Vec::from_iter(differences.filter_map(|it| changes::section(it, layout)))
+    }
+
+    pub(super) fn site_section(&self, layout: Layout) -> Option<Section> {
+        (!self.are_metrics_chosen).then(|| sites::section(self.comparison, layout))?
+    }
+
+    pub(super) fn layout(&self, rows: usize, label_columns: usize) -> Layout {
         Layout {
             cutoff: self
                 .cutoff_percent
@@ -93,17 +106,14 @@ impl<'c> Report<'c> {
     }
 
     fn details(&self, layout: Layout) -> Vec<Section> {
-        let by_metric = self
-            .differences
-            .iter()
-            .filter_map(|it| changes::section(it, layout));
-        let sites = (!self.are_metrics_chosen).then(|| sites::section(self.comparison, layout));
-        by_metric.chain(sites.flatten()).collect()
+        let mut sections = self.stack_sections(layout);
+        sections.extend(self.site_section(layout));
+        sections
     }
 }
 
 #[derive(Clone, Copy)]
-struct Layout {
+pub(super) struct Layout {
     /// For each kind of change.
     cutoff: Cutoff,
     /// A longer stack loses its outermost frames.

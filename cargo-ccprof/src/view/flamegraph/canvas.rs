@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use inferno::flamegraph::color::{BackgroundColor, Color};
 use inferno::flamegraph::{self, Options};
 
-use super::Flamegraph;
 use super::boxes::FlameBox;
 use crate::profile::printable;
 use crate::view::MARKUP_MARK;
@@ -35,14 +34,14 @@ pub struct Canvas {
 }
 
 impl Canvas {
-    pub fn draw(&self, boxes: &[FlameBox]) -> Result<Flamegraph> {
+    pub fn draw(&self, boxes: &[FlameBox]) -> Result<String> {
         let notes: Vec<String> = self
             .notes
             .iter()
             .flat_map(|note| text::wrap(note, PROSE_COLUMNS))
             .collect();
         let rows = notes.len() + boxes.iter().map(|b| b.depth + 1).max().unwrap_or(0);
-        let Flamegraph { mut svg, height } = self.blank(rows)?;
+        let (mut svg, height) = self.blank(rows)?;
         let row_top = |row: usize| height - BOTTOM_MARGIN - (row + 1) * ROW_HEIGHT;
 
         write!(svg, "\n<style>{}</style>", include_str!("additions.css"))?;
@@ -68,11 +67,11 @@ impl Canvas {
             self.draw_box(&mut svg, flame_box, row_top(flame_box.depth))?;
         }
         svg.push_str("</svg></svg>\n");
-        Ok(Flamegraph { svg, height })
+        Ok(svg)
     }
 
-    /// inferno's document with room for `rows`, up to where its boxes would start.
-    fn blank(&self, rows: usize) -> Result<Flamegraph> {
+    /// inferno's document with room for `rows`, up to where its boxes would start, and its height.
+    fn blank(&self, rows: usize) -> Result<(String, usize)> {
         let mut options = Options::default();
         options.title = match self.is_inverted {
             true => format!("{}, by callers", self.title),
@@ -97,10 +96,7 @@ impl Canvas {
                 .0
                 .parse()
                 .ok()?;
-            Some(Flamegraph {
-                svg: svg.replacen("?>", &format!("?>{MARKUP_MARK}"), 1),
-                height,
-            })
+            Some((svg.replacen("?>", &format!("?>{MARKUP_MARK}"), 1), height))
         };
         parse().context("this version of inferno lays out its SVG in an unknown way")
     }

@@ -59,7 +59,7 @@ pub fn differential(
         is_inverted,
         total,
     };
-    Ok(Some(canvas.draw(&boxes)?.svg))
+    Ok(Some(canvas.draw(&boxes)?))
 }
 
 fn flame_box<'p>(

@@ -21,35 +21,18 @@ pub use differential::differential;
 
 const MOST_STACKS: usize = 6_000;
 
-/// Where a graph is shown.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Setting {
-    /// In a file of its own, so it carries the notes.
-    Alone,
-    /// Beside the notes and the other graphs, which a browser must hold all at once.
-    InPage,
-}
-
-pub struct Flamegraph {
-    pub svg: String,
-    pub height: usize,
-}
-
 /// Fails, with the cause and a remedy, if the metric has no data.
-pub fn render(subject: &Subject, metric: Metric, setting: Setting) -> Result<Flamegraph> {
+pub fn render(subject: &Subject, metric: Metric) -> Result<String> {
     let tree = &subject.tree;
     if let Some(reason) = notes::no_data(tree, metric) {
         bail!("there is no {} flamegraph to draw. {reason}", metric.name());
     }
-    let (most_stacks, mut notes) = match setting {
-        Setting::Alone => (MOST_STACKS, notes::about(tree, metric)),
-        Setting::InPage => (2_000, Vec::new()),
-    };
-    if setting == Setting::Alone && matches!(metric, Metric::Bytes | Metric::Words) {
+    let mut notes = notes::about(tree, metric);
+    if matches!(metric, Metric::Bytes | Metric::Words) {
         notes.push(notes::WHAT_BYTES_MEAN.into());
     }
 
-    let boxes = boxes::lay_out(subject, metric, most_stacks);
+    let boxes = boxes::lay_out(subject, metric, MOST_STACKS);
     let canvas = Canvas {
         title: title(tree, metric),
         subtitle: text::command_line(&tree.profile.run),

@@ -41,6 +41,8 @@ pub struct Data<'p> {
     #[serde(flatten)]
     pub spots: Spots<'p>,
     charts: Vec<ChartData>,
+    #[serde(skip)]
+    pub has_source_text: bool,
 }
 
 #[derive(Serialize)]
@@ -116,17 +118,8 @@ impl<'p> Data<'p> {
             inside_cycles: profile.stack_ids().filter(is_inside_cycle).collect(),
             spots: Spots::new(profile),
             charts: charts.filter_map(|it| chart(subject, it)).collect(),
+            has_source_text: profile.has_source_text() || old.is_some_and(Profile::has_source_text),
         }
-    }
-
-    pub fn is_diff(&self) -> bool {
-        self.old_parts.is_some()
-    }
-
-    pub fn has_source_text(&self) -> bool {
-        let mut sources = self.frames.iter().filter_map(|frame| frame.source.as_ref());
-        sources.any(|source| !source.lines.is_empty())
-            || self.spots.places.iter().any(|place| place.text.is_some())
     }
 }
 

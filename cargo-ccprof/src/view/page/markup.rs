@@ -78,6 +78,19 @@ pub fn write_tile(html: &mut String, metric: Metric, figure: &str, detail: &str)
     )
 }
 
+/// Takes a section's notes out of it, so that they can go nearer the top.
+pub fn take_notes(section: &mut Section) -> Vec<String> {
+    let mut taken = Vec::new();
+    section.blocks.retain_mut(|block| {
+        let Block::Notes(notes) = block else {
+            return true;
+        };
+        taken.append(notes);
+        false
+    });
+    taken
+}
+
 pub fn write_notes(html: &mut String, notes: &[String]) -> fmt::Result {
     (notes.iter()).try_for_each(|note| writeln!(html, "<p class=\"note\">{}</p>", prose(note)))
 }

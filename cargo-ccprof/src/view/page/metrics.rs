@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::analysis::diff::Noise;
 use crate::analysis::{CallTree, Metric};
 use crate::profile::{Costs, printable};
 use crate::view::{notes, units};
@@ -18,7 +19,7 @@ pub struct MetricData {
     is_sampled: bool,
     is_by_thread: bool,
     notes: Vec<String>,
-    noise: Option<()>,
+    noise: Noise,
 }
 
 #[derive(Serialize)]
@@ -31,7 +32,7 @@ enum Unit {
 }
 
 impl MetricData {
-    pub fn new(tree: &CallTree, metric: Metric) -> Self {
+    pub fn new(tree: &CallTree, metric: Metric, noise: Noise) -> Self {
         use Metric::*;
 
         let (label, unit, meaning) = match metric {
@@ -59,7 +60,7 @@ impl MetricData {
             is_sampled: metric.ticks(&Costs::default()).is_some(),
             is_by_thread: matches!(metric, Cpu | Wall | Bytes | Allocs | Words | Entries),
             notes: notes.iter().map(|note| printable(note).into()).collect(),
-            noise: None,
+            noise,
         }
     }
 }

@@ -4,6 +4,7 @@
 //! that follow the reader's choices are in `script/`, and work on what `data` embeds.
 
 mod advice;
+mod changes;
 mod data;
 mod joined;
 mod markup;
@@ -18,10 +19,12 @@ use anyhow::Result;
 
 use self::data::Data;
 use self::metrics::MetricData;
+use super::diff::Report;
 use super::document::{Block, Section};
 use super::report::{heap, latency, ldv, threads, ticks, uninstrumented, values, wall};
 use super::text::{self, escape};
 use super::{MARKUP_MARK, Subject};
+use crate::analysis::diff::Noise;
 use crate::analysis::{Cutoff, Metric};
 
 /// Nothing can be fetched or sent, and no string can become markup.
@@ -41,19 +44,56 @@ const SOURCE_NOTICE: &str =
 const ROWS: Cutoff = Cutoff::Rows(50);
 
 pub fn render(subject: &Subject) -> Result<String> {
-    let describe = |metric| MetricData::new(&subject.tree, metric);
+    let describe = |metric| MetricData::new(&subject.tree, metric, Noise::default());
     let metrics = subject.metrics_with_data().map(describe).collect();
     let data = Data::new(subject, None, metrics);
     let mut overview = String::new();
     overview::write(&mut overview, subject, &data.spots)?;
-    assemble(subject, &overview, &data)
+    let mut views = String::new();
+    write_view(&mut views, "Heap", &heap_sections(subject))?;
+    write_view(&mut views, "Values", &value_sections(subject))?;
+    write_view(&mut views, "Details", &detail_sections(subject))?;
+    assemble(subject, &overview, &views, &data)
 }
 
-fn assemble(subject: &Subject, overview: &str, data: &Data) -> Result<String> {
+/// The same page, whose figures are changes.
+pub fn render_diff(report: &Report) -> Result<String> {
+    let subject = &Subject::new(report.comparison.new);
+    let differences = report.differences.iter();
+    let metrics = (differences.filter(|it| it.total.larger() > 0))
+        .map(|it| MetricData::new(&subject.tree, it.metric, it.noise));
+    let data = Data::new(subject, Some(report.comparison.old), metrics.collect());
+    let layout = report.layout(10, 160);
+    let mut overview = String::new();
+    changes::write(&mut overview, report, report.leading_sections(layout))?;
+
+    let mut views = String::new();
+    write_view(&mut views, "Stacks", &report.stack_sections(layout))?;
+    write_view(&mut views, "Heap", &of_the_new(heap_sections(subject)))?;
+    let mut values = Vec::from_iter(report.site_section(layout));
+    values.extend(of_the_new(value_sections(subject)));
+    write_view(&mut views, "Values", &values)?;
+    write_view(&mut views, "Details", &of_the_new(detail_sections(subject)))?;
+    assemble(subject, &overview, &views, &data)
+}
+
+/// Says that sections compare nothing.
+fn of_the_new(mut sections: Vec<Section>) -> Vec<Section> {
+    for section in &mut sections {
+        let scope = "These are the new profile's figures.".to_owned();
+        section.blocks.insert(0, Block::Paragraph(scope));
+    }
+    sections
+}
+
+fn assemble(subject: &Subject, overview: &str, views: &str, data: &Data) -> Result<String> {
     let command = text::command_line(&subject.tree.profile.run);
     let (title, command) = (text::keep_start(&command, 80), escape(&command));
-    let has_source = data.has_source_text() || has_quoted_site(subject);
-    let notice = if has_source { SOURCE_NOTICE } else { "" };
+    let notice = if data.has_source_text {
+        SOURCE_NOTICE
+    } else {
+        ""
+    };
     let mut html = format!(
         "<!doctype html>\n{MARKUP_MARK}\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
@@ -67,14 +107,7 @@ fn assemble(subject: &Subject, overview: &str, data: &Data) -> Result<String> {
     );
     html.push_str(overview);
     html.push_str("</section>\n");
-
-    let scope = match data.is_diff() {
-        true => "These are the new profile's figures.",
-        false => "",
-    };
-    write_view(&mut html, "Heap", scope, &heap_sections(subject))?;
-    write_view(&mut html, "Values", scope, &value_sections(subject))?;
-    write_view(&mut html, "Details", scope, &detail_sections(subject))?;
+    html.push_str(views);
 
     // Without `<`, no text can end the element.
     let json = serde_json::to_string(data)?.replace('<', "\\u003c");
@@ -87,15 +120,8 @@ fn assemble(subject: &Subject, overview: &str, data: &Data) -> Result<String> {
     Ok(html)
 }
 
-fn has_quoted_site(subject: &Subject) -> bool {
-    let sites = subject.tree.profile.sites.iter();
-    sites
-        .filter_map(|site| site.source.as_ref())
-        .any(|line| line.text.is_some())
-}
-
 /// A view without sections is left out.
-fn write_view(html: &mut String, name: &str, scope: &str, sections: &[Section]) -> fmt::Result {
+fn write_view(html: &mut String, name: &str, sections: &[Section]) -> fmt::Result {
     if sections.is_empty() {
         return Ok(());
     }
@@ -104,9 +130,6 @@ fn write_view(html: &mut String, name: &str, scope: &str, sections: &[Section]) 
         html,
         "<section id=\"{id}\" class=\"view document\" tabindex=\"-1\" aria-label=\"{name}\" hidden>"
     )?;
-    if !scope.is_empty() {
-        writeln!(html, "<p class=\"note scope\">{scope}</p>")?;
-    }
     for section in sections {
         markup::write_section(html, section)?;
     }

@@ -9,15 +9,14 @@ use super::markup::{self, bar, source_link};
 use super::spots::{Place, Spots};
 use crate::analysis::{CallTree, Centre, Metric, percent};
 use crate::view::cost_table::AT_LEAST;
-use crate::view::document::Block;
 use crate::view::report::overview;
 use crate::view::text::escape;
-use crate::view::{Subject, notes, units};
+use crate::view::{Subject, units};
 
 pub const LEADERS: usize = 8;
 
 /// The metrics that get a total, and a list of their dearest centres.
-pub const HEADLINES: [Metric; 6] = [
+const HEADLINES: [Metric; 6] = [
     Metric::Cpu,
     Metric::Bytes,
     Metric::Wall,
@@ -36,7 +35,9 @@ pub fn write(html: &mut String, subject: &Subject, spots: &Spots) -> fmt::Result
         markup::write_tile(html, metric, &total, &detail(tree, metric))?;
     }
     html.push_str("</div>\n");
-    markup::write_notes(html, &notes::all(subject))?;
+    let mut run = overview::section(subject);
+    run.title = "The run";
+    markup::write_notes(html, &markup::take_notes(&mut run))?;
 
     let (first, others) = metrics.split_at(metrics.len().min(2));
     html.push_str("<div class=\"pair\">\n");
@@ -51,15 +52,7 @@ pub fn write(html: &mut String, subject: &Subject, spots: &Spots) -> fmt::Result
         write_leaders(html, subject, metric)?;
     }
     html.push_str("</div>\n");
-    write_run(html, "The run", subject)
-}
-
-/// The facts of the text report's overview. Its notes go nearer the top.
-pub fn write_run(html: &mut String, title: &'static str, subject: &Subject) -> fmt::Result {
-    let mut section = overview::section(subject);
-    section.title = title;
-    (section.blocks).retain(|block| !matches!(block, Block::Notes(_)));
-    markup::write_section(html, &section)
+    markup::write_section(html, &run)
 }
 
 /// An amount under a heading that already says what is counted.

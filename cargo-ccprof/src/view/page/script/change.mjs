@@ -12,7 +12,6 @@ import { amount, share } from "./units.mjs";
  * @returns {boolean}
  */
 function isNoise(metric, { value, old }) {
-    if (!metric.noise) return false;
     const { quantum, drift, floor } = metric.noise;
     return Math.abs(value - old) <= Math.sqrt(quantum * (old + value)) + drift * Math.min(old, value) + floor;
 }

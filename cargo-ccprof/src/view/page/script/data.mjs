@@ -10,7 +10,7 @@
  * @property {boolean} is_sampled If so, it has a column `NAME_ticks` too.
  * @property {boolean} is_by_thread
  * @property {string[]} notes
- * @property {{quantum: number, drift: number, floor: number} | null} noise With two profiles, what chance can do.
+ * @property {{quantum: number, drift: number, floor: number}} noise With two profiles, what chance can do.
  *
  * @typedef {{file: string, first_line: number, last_line: number, lines: string[]}} Source
  * @typedef {{name: string, crate: string | null, source: Source | null, only_in: "old" | "new" | null}} Frame

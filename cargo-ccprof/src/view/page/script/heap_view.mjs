@@ -1,6 +1,6 @@
 // The heap's charts, where choosing a moment shows who held the memory then.
 
-import { data, framesUp } from "./data.mjs";
+import { IS_DIFF, data, framesUp } from "./data.mjs";
 import { fill, html, onKey, svg } from "./dom.mjs";
 import { CHART_HEIGHT, cursorLine, drawChart, timeAxis } from "./heap_chart.mjs";
 import { barLabel } from "./labels.mjs";
@@ -108,7 +108,8 @@ class HeapView {
             const attributes = { href: link({ chart: name }), "aria-current": String(name === chart.name) };
             return html("a", attributes, CHART_TABS.get(name) ?? name);
         });
-        fill(this.#heading, html("h2", {}, chart.title), tabs.length > 1 && html("div", { class: "switch" }, ...tabs));
+        const title = IS_DIFF ? `${chart.title}, in the new profile` : chart.title;
+        fill(this.#heading, html("h2", {}, title), tabs.length > 1 && html("div", { class: "switch" }, ...tabs));
         this.#draw();
     }
 

@@ -3,7 +3,7 @@
 import { html } from "./dom.mjs";
 
 const KEYS = [
-    ["1 … 8", "Go to a view"],
+    ["1 … 9", "Go to a view"],
     ["/", "Search"],
     ["m, M", "The next metric, and the one before"],
     ["i", "Invert the flamegraph or the call tree"],
