@@ -72,7 +72,7 @@ pub fn write_tile(html: &mut String, metric: Metric, figure: &str, detail: &str)
     writeln!(
         html,
         "<a class=\"card tile\" data-view=\"flame\" data-metric=\"{}\"><span>{}</span> \
-         <b>{figure}</b> <small>{detail}</small></a>",
+         <strong>{figure}</strong> <small>{detail}</small></a>",
         metric.name(),
         crate::view::units::heading(metric),
     )

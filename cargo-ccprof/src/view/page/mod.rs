@@ -100,7 +100,7 @@ fn assemble(subject: &Subject, overview: &str, views: &str, data: &Data) -> Resu
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <link rel=\"icon\" href=\"data:,\">\n<title>{} – ccprof</title>\n\
          <style>\n{}</style>\n</head>\n<body>\n\
-         <header class=\"top\"><b>ccprof</b><h1 title=\"{command}\">{command}</h1>{notice}</header>\n<main>\n\
+         <header class=\"top\"><span class=\"brand\">ccprof</span><h1 title=\"{command}\">{command}</h1>{notice}</header>\n<main>\n\
          <section id=\"overview\" class=\"view document\" tabindex=\"-1\" aria-label=\"Overview\">\n",
         escape(&title),
         STYLES.concat(),
