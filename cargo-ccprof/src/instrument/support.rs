@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::semver::Version;
 use fs_err::os::unix::fs::symlink;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +37,15 @@ pub struct Recipe<'a> {
     pub static_tls: bool,
     pub latency: bool,
     pub ldv: bool,
+}
+
+impl Recipe<'_> {
+    /// Whether the compiler is Rust 1.`minor` or later.
+    fn is_at_least(&self, minor: u64) -> bool {
+        let mut lines = self.rustc_version.lines();
+        let release = lines.find_map(|line| Version::parse(line.strip_prefix("release: ")?).ok());
+        release.is_some_and(|release| release >= Version::new(1, minor, 0))
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -180,6 +190,7 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
 
     let mut recorder = for_target("__ccprof", "lib.rs");
 
+    recorder.args(recipe.is_at_least(95).then_some("--cfg=ccprof_cold_path"));
     recorder.args(recipe.static_tls.then_some("--cfg=ccprof_static_tls"));
     recorder.args(recipe.latency.then_some("--cfg=ccprof_latency"));
 
@@ -204,9 +215,15 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
         compile(recorder)?;
         let for_heap = scope.spawn(|| allocator(HEAP_ALLOCATOR));
         allocator("__ccprof_allocator")?;
-        [macros, for_heap].into_iter().try_for_each(|task| task.join().expect("running a command does not panic"))
+        [macros, for_heap]
+            .into_iter()
+            .try_for_each(|task| task.join().expect("running a command does not panic"))
     })
-    .context("could not build ccprof's runtime, which needs Rust 1.95 or later and the target's standard library")?;
+    .context(concat!(
+        "could not build ccprof's runtime, which needs Rust ",
+        env!("CARGO_PKG_RUST_VERSION"),
+        " or later and the target's standard library"
+    ))?;
     Ok(fs_err::remove_dir_all(sources)?)
 }
 

@@ -14,6 +14,10 @@
 //! rustc wrapper adds the call of [`start`].
 
 #![no_std]
+#![cfg(all(
+    any(target_os = "linux", target_os = "macos"),
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
 #![allow(unsafe_code)]
 
 #[cfg(any(test, not(ccprof_static_tls)))]
@@ -21,6 +25,7 @@ extern crate std;
 
 pub mod format;
 mod heap;
+mod hint;
 mod hooks;
 mod lifecycle;
 mod record;

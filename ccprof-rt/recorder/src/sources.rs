@@ -21,6 +21,7 @@ pub const FILES: &[(&str, &str)] = sources![
     "heap/share.rs",
     "heap/sites.rs",
     "heap/trailer.rs",
+    "hint.rs",
     "hooks/allocator.rs",
     "hooks/arguments.rs",
     "hooks/enter.rs",

@@ -163,10 +163,11 @@ impl Drawing<'_> {
             )?;
         }
         // A spike that no census met.
-        let is_spike = |[before, census]: &&[Census; 2]| {
+        let is_spike = |(before, census): &(&Census, &Census)| {
             panel.y(before.live.max(census.live)) - panel.y(census.highest) > 8.0
         };
-        for [_, census] in self.censuses.array_windows().filter(is_spike) {
+        let neighbours = self.censuses.iter().zip(self.censuses.iter().skip(1));
+        for (_, census) in neighbours.filter(is_spike) {
             let (x, low, high) = (
                 self.x(census.time_ns),
                 panel.y(census.live),

@@ -125,7 +125,7 @@ impl Lifted {
             if age_us < SHORTEST_CLASS_US * 10u64.pow(class) {
                 return count.add(1);
             }
-            core::hint::cold_path();
+            crate::hint::cold_path();
         }
         longest.add(1);
     }

@@ -169,7 +169,7 @@ impl Share {
     fn drift_by(&self, bytes: i64) {
         self.drift.set(self.drift.get() + bytes);
         if self.drift.get().unsigned_abs() > self.heap.slack_bytes.get() {
-            core::hint::cold_path();
+            crate::hint::cold_path();
             self.heap.add_shared(self.drift.take());
         }
     }

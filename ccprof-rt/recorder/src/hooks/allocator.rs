@@ -195,7 +195,7 @@ impl<A: GlobalAlloc + Default> CountedSystem<A> {
 #[inline(always)]
 fn is_rare(condition: bool) -> bool {
     if condition {
-        core::hint::cold_path();
+        crate::hint::cold_path();
     }
     condition
 }

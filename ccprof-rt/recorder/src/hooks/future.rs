@@ -105,7 +105,7 @@ impl Place {
             self.0 = Self::new(node).0 | self.0 & 1;
         }
         if self.0 & 1 != 0 {
-            core::hint::cold_path();
+            crate::hint::cold_path();
             self.0 ^= 1;
             node.note_suspension(-1, wall_now_ns().unwrap_or(0));
         }
@@ -116,7 +116,7 @@ impl Place {
     #[inline(always)]
     fn suspend(&mut self, node: &'static Node) {
         if let Some(now_ns) = wall_now_ns() {
-            core::hint::cold_path();
+            crate::hint::cold_path();
             self.0 |= 1;
             node.note_suspension(1, now_ns);
         }

@@ -10,14 +10,14 @@ type Rare<T> = extern "C" fn(&'static T) -> &'static Node;
 #[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
 pub fn rarely<T>(function: Rare<T>, argument: &'static T) -> &'static Node {
-    core::hint::cold_path();
+    crate::hint::cold_path();
     function(argument)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub fn rarely<T>(function: Rare<T>, argument: &'static T) -> &'static Node {
-    core::hint::cold_path();
+    crate::hint::cold_path();
     let node: *const Node;
     // SAFETY: the stub returns the function's result in `rax`, and all else that it may change is listed.
     unsafe {
