@@ -4,8 +4,6 @@
 use std::ffi::OsString;
 use std::process::{Command, Stdio};
 
-use clap::CommandFactory;
-
 use crate::profile::{self, Merge, Profile, random};
 
 const SEEDS_VARIABLE: &str = "CCPROF_FUZZ_SEEDS";
@@ -92,7 +90,7 @@ fn try_commands(seed: u64) -> bool {
 }
 
 fn formats() -> Vec<clap::builder::PossibleValue> {
-    let command = crate::Command::command();
+    let command = crate::commands::line::definition();
     let mut options = command.find_subcommand("export").unwrap().get_arguments();
     options
         .find(|option| option.get_id() == "format")

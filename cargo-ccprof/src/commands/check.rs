@@ -1,6 +1,5 @@
 //! `cargo ccprof check`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
@@ -119,10 +118,9 @@ fn write(tree: &CallTree, args: &Args, file: &Path) -> Result<()> {
         bail!("cannot write budgets: {}", fault.message);
     }
     output::write_budgets(file, &view::budgets::file(&budgets))?;
-    let mut stderr = std::io::stderr();
     for note in view::budgets::notes(run) {
-        _ = writeln!(stderr, "note: {}", printable(&note));
+        crate::console::print_note(&printable(&note));
     }
-    _ = writeln!(stderr, "wrote {}", file.display());
+    crate::console::print_status(&format!("wrote {}", file.display()));
     Ok(())
 }

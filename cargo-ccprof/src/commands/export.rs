@@ -216,7 +216,7 @@ impl Format {
 }
 
 fn print_note(note: &str) {
-    let _ = writeln!(io::stderr(), "note: {}", printable(note));
+    crate::console::print_note(&printable(note));
 }
 
 fn is_terminal(file: Option<&Path>) -> bool {

@@ -7,17 +7,12 @@ use std::sync::mpsc;
 use anyhow::{Context, Result};
 
 use super::SourceOption;
+use crate::console::progress;
 use crate::output;
 use crate::profile::Merge;
 
-const EXAMPLES: &str = "\
-Examples:
-  cargo ccprof merge monday.ccprof tuesday.ccprof -o week.ccprof
-  cargo ccprof merge /var/tmp/recordings -o service.ccprof";
-
 /// Add profiles up into one; their order and grouping make no difference
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Profile files, output folders, recordings, or folders of recordings; a repeat counts again
     #[arg(value_name = "PROFILE", required = true)]
@@ -39,8 +34,7 @@ pub fn run(args: Args) -> Result<ExitStatus> {
         let (sender, loaded) = mpsc::sync_channel(0);
         let (paths, quoting) = (&args.profiles, args.source.quoting());
         scope.spawn(move || {
-            paths
-                .iter()
+            progress::counting("input", paths)
                 .try_for_each(|path| sender.send(output::load_profile(Some(path), quoting)).ok())
         });
         loaded

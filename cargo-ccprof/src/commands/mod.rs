@@ -2,8 +2,11 @@
 
 pub mod build;
 pub mod check;
+pub mod completions;
 pub mod diff;
+mod examples;
 pub mod export;
+pub mod line;
 pub mod merge;
 mod profiling;
 pub mod query;

@@ -10,14 +10,9 @@ use super::reading;
 use crate::analysis::{Metric, query};
 use crate::{output, view};
 
-const EXAMPLES: &str = "\
-Examples:
-  cargo ccprof query parse                                  a function of the latest run, and its stacks
-  cargo ccprof query old.ccprof 'MAIN;app::main;app::parse' --json";
-
 /// Look up one function or one stack, without loading the rest of the profile
 #[derive(Debug, clap::Args)]
-#[command(allow_missing_positional = true, after_help = EXAMPLES)]
+#[command(allow_missing_positional = true)]
 pub struct Args {
     /// A profile file, an output folder, or a folder of recordings [default: the latest run]
     profile: Option<PathBuf>,

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::analysis::filter::{self, Detail, Filter};
 use crate::profile::{Profile, ThreadId, printable};
-use crate::{analysis, output};
+use crate::{analysis, console, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Selection {
@@ -107,6 +107,7 @@ fn only_thread(profile: &Profile, name: &str) -> Result<Profile> {
 
 /// Streams to stdout. A reader that has seen enough, such as `head`, is not an error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    console::progress::end();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

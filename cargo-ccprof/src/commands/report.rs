@@ -66,7 +66,8 @@ pub fn run(args: Args) -> Result<()> {
         invert: args.selection.filters.invert,
         cutoff_percent: args.cutoff,
     };
-    reading::print(|out| out.write_all(view::report(&profile, contents).as_bytes()))?;
+    let text = view::report(&profile, contents);
+    reading::print(|out| out.write_all(text.as_bytes()))?;
     if args.open {
         output::open_report(&profile)?;
     }

@@ -13,5 +13,6 @@ pub fn run(recording: &Path, cutoff_bits: u64) -> Result<()> {
         &Profile::from_flat_ticks(recording)?,
         f64::from_bits(cutoff_bits),
     );
-    Ok(stderr().write_all(table.as_bytes())?)
+    _ = stderr().write_all(table.as_bytes());
+    Ok(())
 }

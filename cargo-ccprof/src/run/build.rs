@@ -272,7 +272,8 @@ impl<'a> Build<'a> {
                 let line = line?;
                 match parse(&line) {
                     Some(value) => parsed.push(value),
-                    None => stdout().write_all(&[&line[..], b"\n"].concat())?,
+                    // A reader that has gone does not fail the build.
+                    None => _ = stdout().write_all(&[&line[..], b"\n"].concat()),
                 }
             }
             let status = child.wait()?;

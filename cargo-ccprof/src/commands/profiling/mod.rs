@@ -4,7 +4,6 @@ pub mod duration;
 pub mod window;
 
 use std::ffi::OsString;
-use std::io::{Write, stderr};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -13,6 +12,7 @@ use anyhow::{Result, ensure};
 
 use self::window::Watched;
 use super::SourceOption;
+use crate::console::{self, progress};
 use crate::output::{self, Files, PROFILE_FILE, RunFolder};
 use crate::profile::{Origin, Profile};
 use crate::recording;
@@ -66,7 +66,8 @@ impl Profiling {
         window: Watched,
     ) -> Result<ExitStatus> {
         let passed_on = window.status(status);
-        match self.report(build, command, folder, status, window) {
+        let report = || self.report(build, command, folder, status, window);
+        match progress::during("Writing the reports", report) {
             Err(error) if passed_on.success() => return Err(error),
             Err(error) => crate::print_error(&error),
             Ok(()) => {}
@@ -91,7 +92,8 @@ impl Profiling {
             folder.recordings().display()
         );
         let (ending, quoting) = (window.ending(status), self.source.quoting());
-        let whole = || Profile::from_recordings(&recordings, quoting);
+        let whole =
+            || Profile::from_recordings(progress::counting("recording", &recordings), quoting);
         let mut profile = window.profile(whole, quoting)?;
         profile.run.command = command
             .iter()
@@ -125,15 +127,9 @@ impl Profiling {
 
         // Another run may have started meanwhile.
         let shown = self.output.as_deref().unwrap_or(folder.become_latest()?);
-        if !self.cargo.quiet {
-            // The results are safe, whether or not anyone is listening.
-            _ = write!(
-                stderr(),
-                "\n{}\n{}",
-                view::summary(&profile),
-                whereabouts(shown, &files)
-            );
-        }
+        let (summary, whereabouts) = (view::summary(&profile), whereabouts(shown, &files));
+        progress::end();
+        console::print_status(&format!("\n{summary}\n{}", whereabouts.trim_end()));
         // The profile is made, so a missing browser does not change the exit status.
         if let Some(Err(error)) = self.open.then(|| output::open_page(&shown.join(PAGE_FILE))) {
             crate::print_error(&error);

@@ -3,7 +3,7 @@
 mod terminal;
 mod watch;
 
-use std::io::{ErrorKind, IsTerminal, Write, stdout};
+use std::io::{ErrorKind, Write, stdout};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
@@ -41,7 +41,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitStatus> {
     ensure!(
-        stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb"),
+        crate::console::can_draw_on(&stdout()),
         "`top` needs a terminal that it can draw on; `cargo ccprof report` prints a running program's costs so far"
     );
     let mut watch = Watch::new(args.folder.clone())?;
@@ -60,8 +60,7 @@ fn show(
     watch: &mut Watch,
     saved: &mut Vec<PathBuf>,
 ) -> Result<()> {
-    let has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let mut screen = Screen::new(has_colour);
+    let mut screen = Screen::new(crate::console::has_colour());
     let (mut refreshed, mut period) = (Instant::now(), Duration::ZERO);
     loop {
         if !screen.is_paused() && refreshed.elapsed() >= period {
@@ -88,7 +87,10 @@ fn show(
             Some(Request::Suspend) => terminal.suspend()?,
             Some(Request::Redraw) => terminal.0.clear()?,
             Some(Request::Save) => screen.say(match save(watch.folder(), &args.source) {
-                Ok(file) => format!("Saved {}", saved.push_mut(file).display()),
+                Ok(file) => {
+                    saved.push(file.clone());
+                    format!("Saved {}", file.display())
+                }
                 Err(error) => format!("Not saved: {error:#}"),
             }),
             None => {}

@@ -70,7 +70,9 @@ impl Barrier {
         ));
         let folder = cache::copy_or_make(parent, &name, |folder| {
             if !is_quiet {
-                eprintln!("Preparing the standard library for --ldv, once for this toolchain");
+                crate::console::print_status(
+                    "Preparing the standard library for --ldv, once for this toolchain",
+                );
             }
             match first_failure(recipe, support, folder)? {
                 Some(reason) => Ok(fs_err::write(folder.join(FAILED), reason)?),

@@ -36,20 +36,25 @@ pub enum Quoting {
 
 impl Profile {
     /// Fails only if none of the files can be read; a note tells of the others.
-    pub fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
+    pub fn from_recordings<'a>(
+        files: impl IntoIterator<Item = &'a PathBuf>,
+        quoting: Quoting,
+    ) -> Result<Profile> {
         let (mut sum, mut failures) = (Sum::new(quoting), Vec::new());
+        let mut all = 0;
         for file in files {
+            all += 1;
             match read(file) {
                 Ok(process) => sum.add(process),
                 Err(error) => failures.push(error),
             }
         }
-        if failures.len() == files.len() {
+        if failures.len() == all {
             bail!(failures.pop().context("there are no recordings")?);
         }
         let mut profile = sum.finish()?;
         if let Some(first) = failures.first() {
-            let (failed, all) = (failures.len(), files.len());
+            let failed = failures.len();
             profile.run.notes.push(format!(
                 "The costs of {failed} of {all} processes are missing: {first:#}."
             ));
