@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::analysis::sites::Verdict;
 use crate::analysis::{self, CallTree, Metric};
-use crate::profile::{Category, Costs, Line, Profile, SiteKind, SiteValue, StackId};
+use crate::profile::{Category, ContentId, Costs, Line, Profile, SiteKind, SiteValue, StackId};
 
 /// Raised when a key is removed or changes its meaning, not when one is added.
 const SCHEMA_VERSION: u32 = 1;
@@ -20,13 +20,23 @@ pub fn write(tree: &CallTree, out: &mut dyn Write) -> io::Result<()> {
     for (position, (stack, _)) in tree.walk().enumerate() {
         positions[stack.index()] = position;
     }
+    let ids = profile.stack_content_ids();
     let stacks = tree.walk().map(|(stack, _)| {
-        StackRow::new(profile, stack, tree.individual(stack)).with_heap(tree.individual(stack))
+        let costs = tree.individual(stack);
+        WithId::new(
+            ids[stack.index()],
+            StackRow::new(profile, stack, costs).with_heap(costs),
+        )
     });
+    let frames = profile.frame_content_ids().into_iter().zip(&profile.frames);
 
     write!(out, "{{\"version\":{SCHEMA_VERSION},\n\"run\":")?;
     serde_json::to_writer(&mut *out, &profile.run)?;
-    write_list(out, "frames", profile.frames.iter())?;
+    write_list(
+        out,
+        "frames",
+        frames.map(|(id, frame)| WithId::new(id, frame)),
+    )?;
     write_list(out, "stacks", stacks)?;
     write_list(out, "back_edges", back_edges(profile, &positions))?;
     write_list(out, "threads", threads(profile, &positions))?;
@@ -60,6 +70,20 @@ pub(super) struct Path<'p>(pub &'p Profile, pub StackId);
 impl Serialize for Path<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0.path(self.1).serialize(serializer)
+    }
+}
+
+#[derive(Serialize)]
+struct WithId<T> {
+    #[serde(flatten)]
+    row: T,
+    id: String,
+}
+
+impl<T> WithId<T> {
+    fn new(id: ContentId, row: T) -> Self {
+        let id = id.to_string();
+        Self { row, id }
     }
 }
 

@@ -6,14 +6,12 @@ use serde_json::json;
 
 use super::json::{Path, write_list};
 use crate::analysis::Metric;
-use crate::profile::{Census, Profile, Reads};
+use crate::profile::{Census, Mark, Profile, Reads, Series, Timeline};
 
 /// `positions` are those of the stacks in the tree.
 pub fn write(profile: &Profile, positions: &[usize], out: &mut dyn Write) -> io::Result<()> {
     let (heap, timeline) = (&profile.heap, &profile.heap.timeline);
-    let whole = profile.run.heap.map(
-        |_| json!({"bytes": heap.peak(), "time": timeline.peak_ns, "error": timeline.peak_error}),
-    );
+    let whole = profile.run.heap.map(|_| peak(heap.peak(), timeline));
     write!(out, ",\n\"peak\":{}", json!(whole))?;
 
     let mut stacks = Vec::from_iter(&heap.stacks);
@@ -49,12 +47,21 @@ pub fn write(profile: &Profile, positions: &[usize], out: &mut dyn Write) -> io:
         })
     };
     write_list(out, "censuses", timeline.censuses.iter().map(census))?;
-    write_list(
-        out,
-        "marks",
-        timeline
-            .marks
-            .iter()
-            .map(|mark| json!({"time": mark.time_ns, "text": mark.text})),
-    )
+    let mark = |mark: &Mark| json!({"time": mark.time_ns, "text": mark.text});
+    write_list(out, "marks", timeline.marks.iter().map(mark))?;
+
+    let other_runs = heap.other_runs.iter().map(|Series { timeline, at_peak }| {
+        let bytes = at_peak.iter().map(|&(_, bytes, _)| bytes);
+        json!({
+            "started": timeline.started_ns,
+            "peak": peak(bytes.fold(0, u64::saturating_add), timeline),
+            "censuses": Vec::from_iter(timeline.censuses.iter().map(census)),
+            "marks": Vec::from_iter(timeline.marks.iter().map(mark)),
+        })
+    });
+    write_list(out, "other_runs", other_runs)
+}
+
+fn peak(bytes: u64, timeline: &Timeline) -> serde_json::Value {
+    json!({"bytes": bytes, "time": timeline.peak_ns, "error": timeline.peak_error})
 }

@@ -45,6 +45,7 @@ fn json_lists_every_stack_with_every_metric() {
     assert_eq!(
         json["stacks"][0],
         json!({
+            "id": crate::profile::ContentId::of_stack(&["MAIN"]).to_string(),
             "stack": ["MAIN"], "entries": 0, "allocs": 2, "bytes": 1024, "words": 128,
             "cpu": 4 * MS, "ticks": 4,
             "wall": null, "wall_ticks": null, "blocked": null, "suspended": null,
