@@ -11,6 +11,7 @@ mod automatic;
 pub mod barrier;
 mod cache;
 mod compilation;
+pub mod debug_info;
 pub mod hooks;
 mod invocation;
 mod notes;

@@ -7,17 +7,15 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use addr2line::gimli::{self, AttributeValue, EndianSlice, LittleEndian, UnitOffset};
+use addr2line::gimli::{self, AttributeValue, UnitOffset};
 use anyhow::{Context, Result};
 use ccprof_recorder::format::{SiteFooter, site};
 use object::read::elf::{Dyn, ElfFile64};
 use object::{Object, ObjectSection, ObjectSymbol};
 
 use crate::instrument::compilation::is_packaged;
+use crate::instrument::debug_info::DebugInfo;
 use crate::instrument::support::RECORDER_SOURCES;
-
-type Reader<'data> = EndianSlice<'data, LittleEndian>;
-type Unit<'data> = gimli::Unit<Reader<'data>>;
 
 /// A library's functions whose reads are no use: they drop a value, or move it as it grows.
 const UPKEEP: &[&str] = &[
@@ -49,23 +47,31 @@ pub fn append_to(program: &Path, links_native_code: bool) -> Result<()> {
     let code = file
         .section_by_name(".text")
         .context("the program has no code")?;
-    let sections = |id: gimli::SectionId| {
-        file.section_by_name(id.name())
-            .map(|section| section.data())
-            .transpose()
-    };
-    let dwarf = gimli::Dwarf::load(|id| {
-        sections(id).map(|data| EndianSlice::new(data.unwrap_or_default(), LittleEndian))
-    })?;
+    let mut map = map_of_code(&file, &code, site::LIBRARY)?;
+    let has_foreign_code = links_native_code || needs_other_libraries(&file)?;
+    let footer = [
+        code.address(),
+        code.size(),
+        has_foreign_code.into(),
+        SiteFooter::MAGIC,
+    ];
+    map.extend(footer.iter().flat_map(|word| word.to_ne_bytes()));
+    Ok(fs_err::OpenOptions::new()
+        .append(true)
+        .open(program)?
+        .write_all(&map)?)
+}
 
-    let mut units = Vec::new();
-    let mut headers = dwarf.units();
-    while let Some(header) = headers.next()? {
-        units.push(dwarf.unit(header)?);
-    }
+/// A [`site`] for each byte of the code. The recorder's functions count as `recorder`.
+pub fn map_of_code<'data>(
+    file: &impl Object<'data>,
+    code: &impl ObjectSection<'data>,
+    recorder: u8,
+) -> Result<Vec<u8>> {
+    let info = DebugInfo::read(file)?;
     let mut map = Map {
-        dwarf: &dwarf,
-        units: &units,
+        info: &info,
+        recorder,
         start: code.address(),
         sites: vec![site::UNKNOWN; code.size() as usize],
         known: HashMap::new(),
@@ -82,7 +88,7 @@ pub fn append_to(program: &Path, links_native_code: bool) -> Result<()> {
         };
         map.code(symbol.address(), symbol.size()).fill(site);
     }
-    (0..units.len()).try_for_each(|unit| map.paint(unit))?;
+    (0..info.units.len()).try_for_each(|unit| map.paint(unit))?;
     for symbol in file.symbols().filter(|symbol| {
         symbol
             .name()
@@ -91,20 +97,7 @@ pub fn append_to(program: &Path, links_native_code: bool) -> Result<()> {
         map.code(symbol.address(), symbol.size())
             .fill(site::RECORDER);
     }
-
-    let has_foreign_code = links_native_code || needs_other_libraries(&file)?;
-    let footer = [
-        code.address(),
-        code.size(),
-        has_foreign_code.into(),
-        SiteFooter::MAGIC,
-    ];
-    map.sites
-        .extend(footer.iter().flat_map(|word| word.to_ne_bytes()));
-    Ok(fs_err::OpenOptions::new()
-        .append(true)
-        .open(program)?
-        .write_all(&map.sites)?)
+    Ok(map.sites)
 }
 
 /// Than those of the C library, which every program has.
@@ -133,12 +126,12 @@ fn needs_other_libraries(file: &ElfFile64<object::LittleEndian>) -> Result<bool>
 }
 
 struct Map<'a, 'data> {
-    dwarf: &'a gimli::Dwarf<Reader<'data>>,
-    units: &'a [Unit<'data>],
+    info: &'a DebugInfo<'data>,
+    recorder: u8,
     start: u64,
     sites: Vec<u8>,
-    /// By the unit and the entry that describe a function.
-    known: HashMap<(usize, UnitOffset), u8>,
+    /// By the unit and the entry that declare a function.
+    known: HashMap<(gimli::UnitSectionOffset, UnitOffset), u8>,
 }
 
 impl Map<'_, '_> {
@@ -153,7 +146,7 @@ impl Map<'_, '_> {
 
     /// An inlined call comes after the function that it is in, and so is painted over it.
     fn paint(&mut self, index: usize) -> Result<()> {
-        let unit = &self.units[index];
+        let unit = &self.info.units[index];
         let mut entries = unit.entries();
         let language = entries
             .next_dfs()?
@@ -166,7 +159,7 @@ impl Map<'_, '_> {
             if !is_inlined && entry.tag() != gimli::DW_TAG_subprogram {
                 continue;
             }
-            let mut ranges = self.dwarf.die_ranges(unit, entry)?;
+            let mut ranges = self.info.dwarf.die_ranges(unit, entry)?;
             while let Some(range) = ranges.next()? {
                 let len = range.end.wrapping_sub(range.begin);
                 if !self.code(range.begin, len).is_empty() {
@@ -181,70 +174,30 @@ impl Map<'_, '_> {
     }
 
     fn site_of(&mut self, index: usize, offset: UnitOffset) -> Result<u8> {
-        if let Some(&site) = self.known.get(&(index, offset)) {
-            return Ok(site);
-        }
-        let unit = &self.units[index];
-        let entry = unit.entry(offset)?;
-        let origin = entry
-            .attr_value(gimli::DW_AT_abstract_origin)
-            .or(entry.attr_value(gimli::DW_AT_specification));
-        let site = match origin {
-            Some(AttributeValue::UnitRef(origin)) => return self.site_of(index, origin),
-            Some(AttributeValue::DebugInfoRef(origin)) => {
-                let mut places = self.units.iter().enumerate().filter_map(|(index, unit)| {
-                    Some((index, origin.to_unit_offset(&unit.header)?))
-                });
-                return places.next().map_or(Ok(site::LIBRARY), |(index, origin)| {
-                    self.site_of(index, origin)
-                });
-            }
-            _ if self
-                .file_of(unit, entry.attr_value(gimli::DW_AT_decl_file))
-                .is_some_and(|file| is_own(&file)) =>
-            {
-                site::OWN
+        let (info, recorder) = (self.info, self.recorder);
+        let Some((unit, entry)) = info.declaration(index, offset)? else {
+            return Ok(site::LIBRARY);
+        };
+        let classify = || match info.file_of(unit, &entry) {
+            Some(file) if is_own(&file) => site::OWN,
+            Some(file) if file.starts_with(RECORDER_SOURCES) && recorder != site::LIBRARY => {
+                recorder
             }
             _ => {
-                let name = self
-                    .text(unit, entry.attr_value(gimli::DW_AT_name))
-                    .unwrap_or_default();
-                match name.split('<').next().unwrap_or_default() {
+                let name = info.text(unit, entry.attr_value(gimli::DW_AT_name));
+                match name
+                    .unwrap_or_default()
+                    .split('<')
+                    .next()
+                    .unwrap_or_default()
+                {
                     name if UPKEEP.contains(&name) => site::UPKEEP,
                     name if WORK.contains(&name) => site::WORK,
                     _ => site::LIBRARY,
                 }
             }
         };
-        self.known.insert((index, offset), site);
-        Ok(site)
-    }
-
-    fn file_of(&self, unit: &Unit, number: Option<AttributeValue<Reader>>) -> Option<String> {
-        let (AttributeValue::FileIndex(number), header) =
-            (number?, unit.line_program.as_ref()?.header())
-        else {
-            return None;
-        };
-        let file = header.file(number)?;
-        let parts = [
-            unit.comp_dir.map(AttributeValue::String),
-            file.directory(header),
-            Some(file.path_name()),
-        ];
-        let path = std::path::PathBuf::from_iter(
-            parts.into_iter().filter_map(|part| self.text(unit, part)),
-        );
-        Some(path.to_string_lossy().into_owned())
-    }
-
-    fn text(&self, unit: &Unit, value: Option<AttributeValue<Reader>>) -> Option<String> {
-        Some(
-            self.dwarf
-                .attr_string(unit, value?)
-                .ok()?
-                .to_string_lossy()
-                .into_owned(),
-        )
+        let key = (unit.header.offset(), entry.offset());
+        Ok(*self.known.entry(key).or_insert_with(classify))
     }
 }
