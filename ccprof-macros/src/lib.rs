@@ -10,6 +10,7 @@ use proc_macro::TokenStream;
 /// Makes a function a cost centre, or every function in an `impl`, a `trait` or an inline `mod`.
 ///
 /// - `#[cost_centre(name = "layout")]` chooses the name that reports show.
+/// - `#[cost_centre(values(a, b))]` makes these arguments value sites, as `value!` would.
 /// - `#[cost_centre(skip)]` exempts an item inside an annotated one.
 /// - On a lazy static, it charges the initialiser to `MAIN;CAF`, whoever asks first.
 ///

@@ -24,8 +24,18 @@ pub mod flat;
 mod heap;
 mod in_stack;
 mod measure;
+mod sites;
 
 pub use ccprof_macros::{closure, cost_center, cost_centre, scc, thunk};
 pub use heap::{mark, used};
 pub use in_stack::{InCurrentStack, InStack};
 pub use measure::{Costs, measure};
+pub use sites::Value;
+
+/// For the macros.
+#[doc(hidden)]
+pub mod __private {
+    pub use core::primitive::str as Str;
+
+    pub use crate::sites::*;
+}

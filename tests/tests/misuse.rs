@@ -21,7 +21,12 @@ fn errors(build: &Finished) -> Vec<(&str, &str)> {
 #[test]
 fn a_profiled_build_gives_the_same_errors() {
     let project = Project::fixture("shapes-unchanged");
-    for (case, mistakes) in [("arguments", 6), ("expressions", 7), ("items", 5)] {
+    for (case, mistakes) in [
+        ("arguments", 6),
+        ("expressions", 7),
+        ("items", 5),
+        ("values", 11),
+    ] {
         let source = fs::read(root().join(format!("tests/ui/{case}.rs"))).unwrap();
         fs::write(project.dir.join("src/main.rs"), source).unwrap();
         let plain = project.cargo(&["build"]).fail_with("could not compile");

@@ -6,36 +6,53 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, LitStr, Meta, Result, Token};
 
 use crate::syntax::{ends_in, is_one_of, mentions};
+use crate::values;
 
 pub const SPELLINGS: &[&str] = &["cost_centre", "cost_center"];
 
 pub enum Annotation {
-    Wrap { name: Option<LitStr> },
+    Wrap(Wishes),
     Skip,
+}
+
+#[derive(Default)]
+pub struct Wishes {
+    pub name: Option<LitStr>,
+    /// The arguments that are to be value sites.
+    pub values: Vec<Ident>,
 }
 
 impl Parse for Annotation {
     fn parse(input: ParseStream) -> Result<Self> {
-        const EXPECTED: &str = "expected `name = \"…\"` or `skip`";
-        if input.is_empty() {
-            return Ok(Self::Wrap { name: None });
-        }
-        let span = input.span();
-        let annotation = match Ident::parse_any(input) {
-            Ok(key) if key == "skip" => Self::Skip,
-            Ok(key) if key == "name" && input.peek(Token![=]) => {
-                input.parse::<Token![=]>()?;
-                let name = Some(parse_name(input)?);
-                Self::Wrap { name }
+        const EXPECTED: &str = "expected `name = \"…\"`, `values(…)` or `skip`";
+        const ALONE: &str = "`skip` goes with no other argument";
+
+        let (mut wishes, mut keys) = (Wishes::default(), Vec::<Ident>::new());
+        while !input.is_empty() {
+            let span = input.span();
+            let key = Ident::parse_any(input).map_err(|_| Error::new(span, EXPECTED))?;
+            if key == "name" && input.parse::<Option<Token![=]>>()?.is_some() {
+                wishes.name = Some(parse_name(input)?);
+            } else if key == "values" {
+                wishes.values = values::parse(input, span)?;
+            } else if key != "skip" {
+                return Err(Error::new(span, EXPECTED));
             }
-            _ => return Err(Error::new(span, EXPECTED)),
-        };
-        input.parse::<Option<Token![,]>>()?;
-        if input.is_empty() {
-            Ok(annotation)
-        } else {
-            Err(input.error("`#[cost_centre]` takes one argument: `name = \"…\"` or `skip`"))
+            if keys.contains(&key) {
+                return Err(Error::new(span, format!("`{key}` is given twice")));
+            }
+            keys.push(key);
+            if keys.len() > 1 && keys.iter().any(|key| key == "skip") {
+                return Err(Error::new(span, ALONE));
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
         }
+        Ok(match &keys[..] {
+            [key] if key == "skip" => Self::Skip,
+            _ => Self::Wrap(wishes),
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Whether a function can be wrapped, and which transform suits it.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Attribute, Block, LitStr, Signature};
 
@@ -10,7 +10,7 @@ use crate::{async_fn, guard, recursion, returned_future};
 /// A free function, a method or a trait's default method.
 pub struct Function<'a> {
     attributes: &'a [Attribute],
-    signature: &'a mut Signature,
+    pub(crate) signature: &'a mut Signature,
     pub(crate) body: &'a mut Block,
 }
 
@@ -76,6 +76,21 @@ impl<'a> Function<'a> {
                 body,
                 guard::hold(quote!(::__ccprof::enter_recursive(#centre))),
             );
+        }
+    }
+
+    /// The same, with statements that record its arguments as its body begins.
+    pub(crate) fn wrap_with_sites(self, name: Option<&LitStr>, sites: TokenStream) {
+        if sites.is_empty() {
+            self.wrap(name);
+        } else if self.signature.asyncness.is_some() {
+            // The body is about to move into a block, and the arguments with it.
+            guard::prepend(self.body, sites);
+            self.wrap(name);
+        } else {
+            // The transforms go by the shape of the body.
+            Function::new(self.attributes, self.signature, self.body).wrap(name);
+            guard::prepend(self.body, sites);
         }
     }
 }

@@ -7,11 +7,7 @@ use syn::{Block, Expr, ExprBlock, ExprClosure, LitStr, Stmt, token};
 /// An expression of type `&'static Centre` for the source from `first` to `last`. Without a name,
 /// the recorder derives one from the function that the expression is in.
 pub fn centre(first: Span, last: Span, name: Option<&LitStr>) -> TokenStream {
-    // A source rewriter's spans know of no file.
-    let file = match first.local_file() {
-        Some(_) => first.file().into_token_stream(),
-        None => quote!(::__ccprof::file!()),
-    };
+    let file = file(first);
     let first_line = first.start().line as u32;
     // A macro can put a function together from tokens that were written far apart.
     let last_line = if last.file() == first.file() {
@@ -21,6 +17,15 @@ pub fn centre(first: Span, last: Span, name: Option<&LitStr>) -> TokenStream {
     };
     let name = name.into_iter();
     quote!(::__ccprof::centre!(#file, #first_line, #last_line #(, #name)*))
+}
+
+/// An expression for the name of the span's file.
+pub fn file(span: Span) -> TokenStream {
+    // A source rewriter's spans know of no file.
+    match span.local_file() {
+        Some(_) => span.file().into_token_stream(),
+        None => quote!(::__ccprof::file!()),
+    }
 }
 
 /// A variable that the user's code cannot see.

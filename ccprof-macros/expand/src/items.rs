@@ -4,16 +4,16 @@
 //! is a bare `#[cost_centre]` inside a `mod`, where the name may not be in scope: the walker removes
 //! it and does its work.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Error, ExprCall, ExprMethodCall, ImplItemFn, Item, ItemImpl, ItemMod, LitStr, Macro,
+    Attribute, Error, ExprCall, ExprMethodCall, ImplItemFn, Item, ItemImpl, ItemMod, Macro,
     TraitItemFn,
 };
 
-use crate::annotation::{self, Annotation};
+use crate::annotation::{self, Annotation, Wishes};
 use crate::syntax::{attributes, ends_in, keyword_span};
-use crate::{Build, Function, imports, lazy};
+use crate::{Build, Function, imports, lazy, values};
 
 pub const NO_BODY: &str = "a function without a body cannot be a cost centre; \
     annotate its implementations";
@@ -25,6 +25,7 @@ const NOT_INLINE: &str = "`#[cost_centre]` cannot see into a module in another f
     annotate the items there";
 const NAMED_CONTAINER: &str = "only a function or a lazy static takes a `name`; \
     put it on the functions inside";
+const NO_ARGUMENTS: &str = "only a function has arguments to record; put `values` on one";
 
 /// What the annotations round the current node ask for.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,9 +39,7 @@ enum Coverage {
 
 /// What an item's own annotation asks for.
 enum Claim {
-    Asked {
-        name: Option<LitStr>,
-    },
+    Asked(Wishes),
     Skipped,
     /// It has none, so the coverage decides.
     Inherited,
@@ -128,7 +127,7 @@ impl Walker {
             }
         }
         Some(match own {
-            Some(Annotation::Wrap { name }) => Claim::Asked { name },
+            Some(Annotation::Wrap(wishes)) => Claim::Asked(wishes),
             Some(Annotation::Skip) => Claim::Skipped,
             None => Claim::Inherited,
         })
@@ -137,7 +136,7 @@ impl Walker {
     fn coverage_inside(&self, own: &Claim, when_asked: Coverage) -> Coverage {
         match own {
             Claim::Skipped => Coverage::Nothing,
-            Claim::Asked { .. } if self.coverage != Coverage::Everything => when_asked,
+            Claim::Asked(_) if self.coverage != Coverage::Everything => when_asked,
             _ => self.coverage,
         }
     }
@@ -155,26 +154,33 @@ impl Walker {
     }
 
     fn function(&mut self, function: Function, own: Claim) {
-        let name = match (own, function.obstacle()) {
-            (Claim::Asked { name }, None) => name,
-            (Claim::Asked { .. }, Some(obstacle)) => {
+        let wishes = match (own, function.obstacle()) {
+            (Claim::Asked(wishes), None) => wishes,
+            (Claim::Asked(_), Some(obstacle)) => {
                 return self.error(obstacle.span, obstacle.reason);
             }
-            (Claim::Inherited, None) if self.coverage == Coverage::Everything => None,
+            (Claim::Inherited, None) if self.coverage == Coverage::Everything => Wishes::default(),
             _ => return,
         };
+        let sites = values::sites(function.signature, &wishes).unwrap_or_else(|error| {
+            self.errors.push(error);
+            TokenStream::new()
+        });
         if self.build == Build::Profiled {
-            function.wrap(name.as_ref());
+            function.wrap_with_sites(wishes.name.as_ref(), sites);
         }
     }
 
     fn other_item(&mut self, item: &mut Item, own: Claim) {
-        let Claim::Asked { name } = own else {
+        let Claim::Asked(Wishes { name, values }) = own else {
             if self.rewrites_lazy_statics() {
                 lazy::charge_item(item, None);
             }
             return;
         };
+        if let Some(argument) = values.first() {
+            self.error(argument.span(), NO_ARGUMENTS);
+        }
         let is_lazy = match self.build {
             Build::Profiled => lazy::charge_item(item, name.as_ref()),
             Build::Plain => lazy::charge_item(&mut item.clone(), None),
@@ -218,7 +224,7 @@ impl VisitMut for Walker {
             (Some(own), Some(body)) => {
                 self.function_and_body(Function::new(&method.attrs, &mut method.sig, body), own);
             }
-            (Some(Claim::Asked { .. }), None) => self.error(method.sig.ident.span(), NO_BODY),
+            (Some(Claim::Asked(_)), None) => self.error(method.sig.ident.span(), NO_BODY),
             _ => {}
         }
     }

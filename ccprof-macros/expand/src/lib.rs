@@ -14,6 +14,7 @@
 //! | `function` | whether a function can be wrapped, and which transform suits it |
 //! | `async_fn`, `parameters`, `receiver` | the transform of an `async fn` |
 //! | `returned_future`, `exits` | the transform of a function that returns a future |
+//! | `values` | the arguments that `values(…)` makes value sites |
 //! | `recursion` | keeps tail recursion a loop |
 //! | `lazy` | initialisers of lazy statics |
 //! | `scc`, `suspension` | `scc!`, and finding an `.await` in it |
@@ -40,6 +41,7 @@ mod returned_future;
 mod scc;
 mod suspension;
 mod syntax;
+mod values;
 
 pub use annotation::is_annotation;
 pub use attribute::cost_centre;

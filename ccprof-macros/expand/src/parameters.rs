@@ -125,7 +125,7 @@ fn stand_in(attributes: &[Attribute], name: &Ident) -> Option<TokenStream> {
         .then(|| quote!(#[cfg(not(all(#(all(#predicates)),*)))] let #name = ();))
 }
 
-fn is_cfg(attribute: &Attribute) -> bool {
+pub fn is_cfg(attribute: &Attribute) -> bool {
     attribute.path().is_ident("cfg")
 }
 

@@ -5,7 +5,7 @@
 //! |---|---|---|
 //! | [`format`] | the layout of a recording | `core` |
 //! | `sys` | every call into the C library | |
-//! | `record` | writes centres, stacks and counters into the recording | `format`, `sys` |
+//! | `record` | writes centres, stacks, counters and value tables into the recording | `format`, `sys` |
 //! | `lifecycle` | start-up, thread-local state, threads, ticks, fork and exit | `record` |
 //! | `heap` | follows blocks, under `--heap` and `--ldv`; `lifecycle` starts it | `lifecycle` |
 //! | `hooks` | what generated code calls | `lifecycle`, `heap` |
@@ -40,4 +40,4 @@ pub use heap::census::mark;
 pub use heap::{Following, used};
 pub use hooks::*;
 pub use lifecycle::{Settings, stand_ins, start};
-pub use record::Centre;
+pub use record::{Centre, Site};

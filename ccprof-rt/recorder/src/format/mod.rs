@@ -7,11 +7,13 @@
 
 mod heap;
 mod records;
+mod sites;
 
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 pub use heap::*;
 pub use records::*;
+pub use sites::*;
 
 /// The first bytes of a recording.
 pub const MAGIC: [u8; 8] = *b"ccprofR\n";
@@ -104,6 +106,8 @@ pub struct Header {
     pub flat_generation: AtomicU32,
     /// Entries and allocations that had no counter to go to.
     pub lost: Counter,
+    /// Executions of value sites that had no table to go to.
+    pub lost_values: Counter,
     /// When the process started, since 1970.
     pub started_ns: u64,
     /// The period of the kernel's tick.

@@ -3,7 +3,7 @@
 use core::sync::atomic::{AtomicPtr, AtomicU32};
 
 use super::heap::*;
-use super::{Counter, Plain};
+use super::{Counter, Plain, ValueTable};
 
 /// The start of every record.
 #[derive(Clone, Copy)]
@@ -360,6 +360,7 @@ records! {
     19 => Changes: 8 + [Counter],
     20 => LastUse: 48 + [u8],
     21 => Build: 16 + [u8],
+    30 => ValueTable: 2008 + [u8],
 }
 
 #[cfg(test)]

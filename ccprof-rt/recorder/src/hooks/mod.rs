@@ -9,6 +9,7 @@ mod in_stack;
 mod linking;
 mod measure;
 mod rarely;
+mod sites;
 mod stopwatch;
 mod switch;
 
@@ -18,6 +19,7 @@ pub use enter::{Guard, enter, enter_recursive, enter_untimed};
 pub use future::{call_async, continue_async, enter_at_first_poll};
 pub use in_stack::InStack;
 pub use measure::{Costs, measure};
+pub use sites::{Peel, icall, stride, value};
 pub use switch::{Switched, caf, enter_benchmark, enter_caf, enter_harness, enter_pool};
 
 // For the macros, which may be expanded where there is no prelude or where its names are taken.

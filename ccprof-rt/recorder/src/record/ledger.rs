@@ -8,10 +8,11 @@ use core::sync::atomic::AtomicPtr;
 use super::edges::NO_EDGES;
 use super::index::Index;
 use super::log::tail;
+use super::sites::SiteTables;
 use super::{Link, Tables, address};
 use crate::format::{
     Census, Changes, Counter, Edges, Flag, Heap, Histogram, Holding, LastUse, Mark, Node, Record,
-    Samples, Stack, Tag, Thread, Wall,
+    Samples, Stack, Tag, Thread, ValueTable, Wall,
 };
 use crate::sys::memory;
 use crate::sys::thread::ThreadId;
@@ -72,6 +73,7 @@ pub struct Ledger {
     pub ticks_charged: Counter,
     /// A root for `measure` that no work holds on to.
     pub spare_root: Cell<Option<&'static Stack>>,
+    pub sites: SiteTables,
 
     /// Written by the tenant under the lock.
     pub tenancy: Cell<Option<Tenancy>>,
@@ -121,6 +123,7 @@ impl Ledger {
 
     pub fn vacate(&'static self) {
         if self.tenancy.take().is_some() {
+            self.sites.begin_walk();
             let eldest = self.eldest.get().unwrap_or(self);
             self.next_vacant
                 .set(eldest.first_vacant.replace(Some(self)));
@@ -184,6 +187,7 @@ impl Tables {
             sample_count: Cell::new(0),
             ticks_charged: Counter::new(0),
             spare_root: Cell::new(None),
+            sites: SiteTables::new(),
             tenancy: Cell::new(None),
             sampled_cpu_ns: Cell::new(0),
             eldest: Cell::new(None),
@@ -283,8 +287,10 @@ impl Tables {
         }
         for ledger in self.ledgers() {
             ledger.samples.set(None);
+            ledger.sites.forget();
         }
-        // The child follows only the blocks that it makes itself.
+        self.header().lost_values.set(0);
+        // The child follows only the blocks that it makes itself, and the values that it sees.
         self.log.retire(&[
             Heap::KIND,
             Holding::KIND,
@@ -292,6 +298,7 @@ impl Tables {
             Mark::KIND,
             Changes::KIND,
             LastUse::KIND,
+            ValueTable::KIND,
         ]);
         self.log.publish_all();
     }

@@ -12,7 +12,9 @@ mod ledger;
 mod log;
 mod names;
 mod samples;
+mod sites;
 mod stacks;
+mod summary;
 
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
@@ -23,10 +25,11 @@ use crate::sys::{self, process::Code};
 
 pub use frames::Centre;
 pub use index::Index;
-#[cfg(ccprof_ldv)]
+#[cfg(any(ccprof_ldv, ccprof_values))]
 pub use index::scatter;
 pub use ledger::{DETACHED, Ledger, Tenancy};
 pub use log::{Log, tail};
+pub use sites::{Place, Site};
 pub use stacks::EARLY_MAIN;
 
 /// The recording, and the private indices that find things in it.
@@ -42,6 +45,8 @@ pub struct Tables {
     ledgers: ledger::Ledgers,
     /// By first address.
     modules: Index<Module>,
+    /// Here and not on the stack, which may be a small one.
+    site_function: names::Name,
 }
 
 impl Tables {
@@ -60,6 +65,7 @@ impl Tables {
             stack_count: 2,
             ledgers: ledger::Ledgers::new(),
             modules: Index::new(),
+            site_function: names::Name::new(),
         })
     }
 

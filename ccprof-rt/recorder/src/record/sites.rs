@@ -1,0 +1,166 @@
+//! Value sites, and the tables that each ledger keeps for them.
+
+use core::cell::{Cell, UnsafeCell};
+
+use super::index::Index;
+use super::{Ledger, Tables, address, names};
+use crate::format::{MAX_ANNOTATED_TABLES, MAX_FOUND_TABLES, ValueTable};
+
+/// An annotated site. Made by [`site!`](crate::site).
+pub struct Site {
+    /// The name that the user chose, or what follows the function's.
+    pub name: &'static str,
+    /// Whether the name follows the function's.
+    pub is_named_after_function: bool,
+    /// Gives the `type_name` of an item inside the function.
+    pub inner_item: fn() -> &'static str,
+    /// Its source file.
+    pub file: &'static str,
+    /// Its line there.
+    pub line: u32,
+}
+
+/// The `&'static Site` for the fields that it is given, in the enclosing function.
+#[macro_export]
+macro_rules! site {
+    ($name:expr, $is_named_after_function:expr, $file:expr, $line:expr) => {{
+        fn __ccprof_item() -> &'static $crate::Str {
+            $crate::type_name_of_val(&__ccprof_item)
+        }
+        static __CCPROF_SITE: $crate::Site = $crate::Site {
+            name: $name,
+            is_named_after_function: $is_named_after_function,
+            inner_item: __ccprof_item,
+            file: $file,
+            line: $line,
+        };
+        &__CCPROF_SITE
+    }};
+}
+
+/// Says which table of a ledger is meant.
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// A site, a class and a type's name or nothing. In a generic function one site sees several.
+    Annotated(&'static Site, u32, &'static str),
+    /// The address after a call that the compiler has added, and a class.
+    #[cfg(ccprof_values)]
+    Found(u64, u32),
+}
+
+impl Place {
+    /// Classes are fewer than a site's bytes, and addresses of code are not those of sites.
+    #[inline(always)]
+    fn key(self) -> u64 {
+        match self {
+            Self::Annotated(site, class, "") => address(site) + u64::from(class),
+            Self::Annotated(site, class, of_type) => {
+                let of_type = (of_type.as_ptr().addr() as u64).rotate_left(32);
+                (address(site) + u64::from(class)) ^ of_type
+            }
+            #[cfg(ccprof_values)]
+            Self::Found(address, _) => address,
+        }
+    }
+}
+
+/// For the ledger's tenant alone, or under the lock while it has none.
+pub struct SiteTables {
+    by_place: UnsafeCell<Index<ValueTable>>,
+    /// How many more may be made: for annotated sites, and for found ones.
+    room: [Cell<u32>; 2],
+    /// No stride spans two walks. A new tenant begins one, and so does a burst of samples.
+    walk: Cell<u64>,
+}
+
+impl SiteTables {
+    pub const fn new() -> Self {
+        Self {
+            by_place: UnsafeCell::new(Index::new()),
+            room: [Cell::new(MAX_ANNOTATED_TABLES), Cell::new(MAX_FOUND_TABLES)],
+            walk: Cell::new(1),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, place: Place) -> Option<&'static ValueTable> {
+        // SAFETY: only the tenant uses the index, and it is not inside `Tables::value_table` now.
+        unsafe { &*self.by_place.get() }.get(place.key())
+    }
+
+    pub fn has_room_for(&self, place: Place) -> bool {
+        self.room_for(place).get() > 0
+    }
+
+    fn room_for(&self, place: Place) -> &Cell<u32> {
+        &self.room[usize::from(!matches!(place, Place::Annotated(..)))]
+    }
+
+    /// Gives the new walk's number.
+    pub fn begin_walk(&self) -> u64 {
+        self.walk.update(|walk| walk + 1);
+        self.walk.get()
+    }
+
+    /// Counts the stride from the last address, if this walk has one.
+    #[inline(always)]
+    pub fn step(&self, table: &ValueTable, address: u64) -> bool {
+        let stride = address.wrapping_sub(table.last_address.get());
+        table.last_address.set(address);
+        if table.walk.get() != self.walk.get() {
+            table.walk.set(self.walk.get());
+            // No two addresses are so far apart.
+            table.last_stride.set(1 << 63);
+            return false;
+        }
+        table.summary.observe([stride]);
+        (table.repeats).add(u64::from(stride == table.last_stride.get()));
+        table.last_stride.set(stride);
+        true
+    }
+
+    /// In a forked child, whose tables are its parent's.
+    pub(super) fn forget(&self) {
+        // SAFETY: the child has one thread, which holds the lock.
+        unsafe { *self.by_place.get() = Index::new() };
+        (self.room.iter().zip(Self::new().room)).for_each(|(room, all)| room.set(all.get()));
+    }
+}
+
+impl Tables {
+    /// The table for `place` in the calling thread's ledger, which must have room for it.
+    pub fn value_table(&mut self, ledger: &Ledger, place: Place) -> Option<&'static ValueTable> {
+        if let Some(table) = ledger.sites.get(place) {
+            return Some(table);
+        }
+        // SAFETY: only the tenant uses the index, and hooks leave it alone while the lock is held.
+        let by_place = unsafe { &mut *ledger.sites.by_place.get() };
+        by_place.reserve()?;
+        let table = match place {
+            Place::Annotated(site, class, of_type) => self.annotated_table(site, class, of_type),
+            #[cfg(ccprof_values)]
+            Place::Found(address, class) => self.log.append(0, |table: &mut ValueTable, _| {
+                (table.address, table.class) = (address, class as u16)
+            }),
+        }?;
+        by_place.insert(place.key(), table);
+        let room = ledger.sites.room_for(place);
+        room.update(|room| room.saturating_sub(1));
+        Some(table)
+    }
+
+    fn annotated_table(
+        &mut self,
+        site: &Site,
+        class: u32,
+        of_type: &str,
+    ) -> Option<&'static ValueTable> {
+        let function = names::of_enclosing_function((site.inner_item)(), &mut self.site_function);
+        let [file, of_type, name] = [site.file, of_type, site.name].map(str::as_bytes);
+        let text = [function, b"\0", file, b"\0", of_type, b"\0", name];
+        self.log.append_text(&text, |table: &mut ValueTable, len| {
+            (table.text_len, table.class, table.line) = (len, class as u16, site.line);
+            table.is_named_after_function = site.is_named_after_function.into();
+        })
+    }
+}
