@@ -15,7 +15,7 @@ use super::invocation::Invocation;
 use super::notes::Notes;
 use super::shadow::{Replacements, Shadow};
 use super::support::joined;
-use super::{HeapMode, Settings};
+use super::{HeapMode, Settings, probes};
 
 /// Tells `#[cost_centre]` to expand.
 const INSTRUMENT_VARIABLE: &str = "CCPROF_INSTRUMENT";
@@ -80,12 +80,8 @@ impl<'a> Compilation<'a> {
 
     pub fn as_it_is(&self) -> Result<Attempt> {
         let mut arguments = self.invocation.arguments_with_root(self.invocation.root());
-        // Its code calls the barrier all the same.
-        arguments.extend(
-            self.settings
-                .barrier()
-                .map(|_| self.settings.support.recorder_for_linker()),
-        );
+        let support = &self.settings.support;
+        arguments.extend((self.settings.has_passes()).then(|| support.recorder_for_linker()));
         // A plain attempt may yet give way to an instrumented one, though it succeeds.
         self.run(self.rustc(arguments)?, Handling::Hold, None)
     }
@@ -196,12 +192,7 @@ impl<'a> Compilation<'a> {
         let is_optimised = invocation
             .codegen("opt-level")
             .is_some_and(|level| level != "0");
-        arguments.extend(
-            self.settings
-                .barrier()
-                .iter()
-                .flat_map(|barrier| barrier.arguments(is_optimised)),
-        );
+        arguments.extend(self.settings.pass_arguments(is_optimised));
         if invocation.is_of_type(&["cdylib"]) {
             // The recorder's handlers stay in use after `dlclose`.
             arguments.push("-Clink-arg=-Wl,-z,nodelete".into());
@@ -223,8 +214,12 @@ impl<'a> Compilation<'a> {
         let attempt = Attempt::run(rustc, handling)?;
         if attempt.status.success() {
             self.mend_dep_info(shadow)?;
-            if let Some(program) = self.settings.barrier().and(self.invocation.linked_file()) {
-                sites::append_to(&program, self.notes.links_native_code)?;
+            match self.invocation.linked_file() {
+                Some(program) if self.settings.barrier().is_some() => {
+                    sites::append_to(&program, self.notes.links_native_code)?;
+                }
+                Some(program) if self.settings.has_probes() => _ = probes::prune(&program)?,
+                _ => {}
             }
         }
         Ok(attempt)

@@ -15,6 +15,7 @@ pub mod debug_info;
 pub mod hooks;
 mod invocation;
 mod notes;
+pub mod probes;
 mod root_line;
 pub mod self_test;
 mod settings;

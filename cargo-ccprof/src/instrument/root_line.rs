@@ -38,13 +38,13 @@ impl Compilation<'_> {
                 HeapMode::Heap | HeapMode::Ldv(Barrier::Failed { .. }) => "Blocks",
                 HeapMode::Ldv(Barrier::Working { .. }) => "Reads",
             };
-            let barrier_note = self.settings.barrier().and_then(Barrier::warning);
+            let warnings = self.settings.warnings();
             _ = write!(
                 line,
                 " {path}__ccprof_start!({heap}, wall: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, build: {:?}, tool: b\"{}\\0\");",
                 self.settings.wall,
                 self.notes.has_unhooked_pool,
-                Vec::from_iter(self.notes.sentences.iter().chain(&barrier_note)),
+                Vec::from_iter(self.notes.sentences.iter().chain(&warnings)),
                 Vec::from_iter(self.notes.gaps.iter().map(String::as_str)).join("\n"),
                 env::current_dir().unwrap_or_default().to_string_lossy(),
                 serde_json::json!(self.settings.build).to_string(),

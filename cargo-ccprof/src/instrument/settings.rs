@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::auto::{Pattern, Selection};
 use super::barrier::Barrier;
+use super::probes::Probes;
 use super::support::Support;
 use super::{fingerprint, hooks};
 use crate::profile::Build;
@@ -46,6 +47,8 @@ pub struct Settings {
     pub build: Build,
     pub wall: bool,
     pub heap: HeapMode,
+    /// Under `--values`.
+    pub probes: Option<Probes>,
     /// The user's own rustc wrapper.
     pub inner_wrapper: Option<PathBuf>,
 }
@@ -69,7 +72,12 @@ impl Settings {
             (VARIABLE, serde_json::to_string(self)?),
             (
                 CRATES_VARIABLE,
-                fingerprint((&self.support.folder, self.barrier(), hooks::HOOKED)),
+                fingerprint((
+                    &self.support.folder,
+                    self.barrier(),
+                    &self.probes,
+                    hooks::HOOKED,
+                )),
             ),
             (
                 PROGRAMS_VARIABLE,
@@ -94,6 +102,30 @@ impl Settings {
             HeapMode::Ldv(barrier) => Some(barrier),
             _ => None,
         }
+    }
+
+    /// Whether crates may call the recorder, even those that are compiled as they are.
+    pub(super) fn has_passes(&self) -> bool {
+        self.barrier().is_some() || self.has_probes()
+    }
+
+    pub(super) fn has_probes(&self) -> bool {
+        self.probes.as_ref().is_some_and(Probes::are_working)
+    }
+
+    /// What the compiler's passes need, for the crate that is being compiled.
+    pub(super) fn pass_arguments(&self, is_optimised: bool) -> Vec<OsString> {
+        let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+        let barrier = self.barrier().map(|it| it.arguments(is_optimised));
+        let probes = (self.probes.as_ref()).map(|it| it.arguments(&package, is_optimised));
+        barrier.into_iter().chain(probes).flatten().collect()
+    }
+
+    /// On the modes that do not work with this toolchain, for the terminal and the report.
+    pub fn warnings(&self) -> Vec<String> {
+        let barrier = self.barrier().and_then(Barrier::warning);
+        let probes = self.probes.as_ref().and_then(Probes::warning);
+        barrier.into_iter().chain(probes).collect()
     }
 
     /// What `--auto` is to do with the package that is being compiled.

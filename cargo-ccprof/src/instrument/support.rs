@@ -37,6 +37,7 @@ pub struct Recipe<'a> {
     pub static_tls: bool,
     pub latency: bool,
     pub ldv: bool,
+    pub values: bool,
 }
 
 impl Recipe<'_> {
@@ -130,6 +131,26 @@ impl Support {
         }
     }
 
+    /// The command that builds a program from `source` and the recorder, and that program's path.
+    pub(super) fn self_test(
+        &self,
+        recipe: &Recipe,
+        source: &str,
+        scratch: &Path,
+    ) -> Result<(Command, PathBuf)> {
+        let (root, program) = (scratch.join("main.rs"), scratch.join("self-test"));
+        fs_err::write(&root, source)?;
+        let mut rustc = Command::new(recipe.rustc);
+        rustc
+            .args(["--edition=2024", "-Copt-level=2", "--target", recipe.target])
+            .args(recipe.rustflags)
+            .args(recipe.linker.map(|linker| joined("-Clinker=", linker)))
+            .args(self.recorder_arguments())
+            .args(self.link_arguments());
+        rustc.arg(root).arg("-o").arg(&program);
+        Ok((rustc, program))
+    }
+
     fn external(&self, name: &str, extension: &str) -> [OsString; 2] {
         [
             "--extern".into(),
@@ -193,6 +214,7 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
     recorder.args(recipe.is_at_least(95).then_some("--cfg=ccprof_cold_path"));
     recorder.args(recipe.static_tls.then_some("--cfg=ccprof_static_tls"));
     recorder.args(recipe.latency.then_some("--cfg=ccprof_latency"));
+    recorder.args(recipe.values.then_some("--cfg=ccprof_values"));
 
     if recipe.ldv {
         recorder.args(["--cfg=ccprof_ldv", "-Cforce-frame-pointers=yes"]);
@@ -256,4 +278,10 @@ pub(super) fn compile(mut tool: Command) -> Result<()> {
         String::from_utf8_lossy(&output.stderr).trim_end()
     );
     Ok(())
+}
+
+/// Of what a tool said.
+pub(super) fn first_line(error: &anyhow::Error) -> String {
+    let text = error.root_cause().to_string();
+    text.lines().next().unwrap_or_default().to_owned()
 }

@@ -14,6 +14,7 @@ use super::config::{self, Config};
 use super::launch::{self, Launch, Surroundings};
 use super::{BuildSelection, CargoOptions, Goal, Modes, provenance};
 use crate::instrument::barrier::Barrier;
+use crate::instrument::probes::Probes;
 use crate::instrument::support::{Recipe, Support};
 use crate::instrument::{HeapMode, Settings, fingerprint, self_test};
 
@@ -46,19 +47,7 @@ pub struct Build<'a> {
 impl<'a> Build<'a> {
     pub fn prepare(request: Request<'a>) -> Result<Self> {
         let (config, modes) = (Config::load(request.options)?, request.modes);
-        let is_x86_64 = config.target_has("target_arch", "x86_64");
-        ensure!(
-            config.target_has("target_os", "linux")
-                && config.target_has("target_pointer_width", "64")
-                && (is_x86_64 || config.target_has("target_arch", "aarch64")),
-            "cannot profile a program for {}: ccprof records on Linux, on x86-64 and AArch64",
-            config.target
-        );
-        ensure!(
-            is_x86_64 || !modes.ldv,
-            "--ldv works on x86-64 alone; --heap works for {}",
-            config.target
-        );
+        check_target(&config, modes)?;
         let recipe = Recipe {
             rustc: &config.rustc,
             rustc_version: &config.rustc_version,
@@ -67,19 +56,24 @@ impl<'a> Build<'a> {
             host_linker: config.host_linker.as_deref(),
             linker: config.linker.as_deref(),
             is_static: config.target_has("target_feature", "crt-static"),
-            static_tls: is_x86_64 && !config.makes_shared_library,
+            static_tls: config.target_has("target_arch", "x86_64") && !config.makes_shared_library,
             latency: modes.latency,
             ldv: modes.ldv,
+            values: modes.values,
         };
         let host_rustflags = if config.has_explicit_target {
             Vec::new()
         } else {
             config.rustflags.clone()
         };
-        // `--latency` and `--ldv` change every crate, so each has a build of its own to come back
-        // to. Cargo cannot see the flags that the wrapper adds for the host, so those have one too.
+        // These modes change every crate, so each has a build of its own to come back to.
+        // Cargo cannot see the flags that the wrapper adds for the host, so those have one too.
         let mut build_name = String::from("build");
-        for (is_on, suffix) in [(modes.latency, "-latency"), (modes.ldv, "-ldv")] {
+        for (is_on, suffix) in [
+            (modes.latency, "-latency"),
+            (modes.ldv, "-ldv"),
+            (modes.values, "-values"),
+        ] {
             build_name.extend(is_on.then_some(suffix));
         }
         if !host_rustflags.is_empty() {
@@ -98,21 +92,24 @@ impl<'a> Build<'a> {
             (false, true) => HeapMode::Heap,
             (false, false) => HeapMode::Off,
         };
+        let probes = (modes.values)
+            .then(|| Probes::prepare(&recipe, &support, &runtime_dir))
+            .transpose()?;
         let settings = Settings {
             host_rustflags,
             build_dir: config.own_dir.join(build_name),
             support,
             heap,
+            probes,
             target_cfgs: config.cfgs.iter().map(ToString::to_string).collect(),
             tool: env::current_exe()?,
             build: provenance::of(&config, modes, &plan),
             wall: modes.wall,
             inner_wrapper: config.wrapper.clone(),
         };
-        settings
-            .barrier()
-            .and_then(Barrier::warning)
-            .inspect(|warning| crate::print_warning(warning));
+        for warning in settings.warnings() {
+            crate::print_warning(&warning);
+        }
         Ok(Self {
             request,
             config,
@@ -284,4 +281,28 @@ impl<'a> Build<'a> {
             }
         }
     }
+}
+
+/// Whether the modes go together, and with the target.
+fn check_target(config: &Config, modes: &Modes) -> Result<()> {
+    let (target, is_x86_64) = (&config.target, config.target_has("target_arch", "x86_64"));
+    ensure!(
+        config.target_has("target_os", "linux")
+            && config.target_has("target_pointer_width", "64")
+            && (is_x86_64 || config.target_has("target_arch", "aarch64")),
+        "cannot profile a program for {target}: ccprof records on Linux, on x86-64 and AArch64"
+    );
+    ensure!(
+        is_x86_64 || !modes.ldv,
+        "--ldv works on x86-64 alone; --heap works for {target}"
+    );
+    ensure!(
+        is_x86_64 || !modes.values,
+        "--values works on x86-64 alone; `value!`, `stride!` and `icall!` work for {target}"
+    );
+    ensure!(
+        !(modes.ldv && modes.values),
+        "--ldv and --values both have the compiler watch every load, so each needs a run of its own; --heap goes with --values"
+    );
+    Ok(())
 }

@@ -35,6 +35,9 @@ pub struct Modes {
     /// Also time every call, for percentiles by centre (this one reads the clock)
     #[arg(long)]
     pub latency: bool,
+    /// Also find the usual targets, divisors and strides of your own code's indirect calls, divisions and loads
+    #[arg(long)]
+    pub values: bool,
 }
 
 impl Modes {
@@ -45,6 +48,7 @@ impl Modes {
             ("ldv", self.ldv),
             ("wall", self.wall),
             ("latency", self.latency),
+            ("values", self.values),
         ];
         modes
             .into_iter()
@@ -159,8 +163,8 @@ pub struct CargoOptions {
     /// Use verbose output
     #[arg(short, long, action = ArgAction::Count)]
     verbose: u8,
-    /// Colouring: auto, always or never
-    #[arg(long, value_name = "WHEN")]
+    /// Colouring
+    #[arg(long, value_name = "WHEN", value_parser = ["auto", "always", "never"])]
     color: Option<String>,
     /// Unstable flags of cargo
     #[arg(short = 'Z', value_name = "FLAG")]

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use ccprof_recorder::format::{SHADOW_OFFSET, SHADOW_SCALE, WRAPPED};
 use serde::{Deserialize, Serialize};
 
-use super::support::{Recipe, Support, compile, joined};
+use super::support::{Recipe, Support, compile, first_line, joined};
 use super::{cache, fingerprint};
 
 const PASSES: &str = "forceattrs,asan";
@@ -134,27 +134,14 @@ impl Barrier {
 /// Tries the program's own code first, since that is quick. An error says nothing of the toolchain.
 fn first_failure(recipe: &Recipe, support: &Support, folder: &Path) -> Result<Option<String>> {
     let scratch = tempfile::tempdir()?;
-    let (source, program) = (
-        scratch.path().join("main.rs"),
-        scratch.path().join("self-test"),
-    );
-    fs_err::write(&source, SELF_TEST)?;
     let failure = |sysroot: &Path, code: &str| {
-        let mut rustc = Command::new(recipe.rustc);
-        rustc
-            .args(["--edition=2024", "-Copt-level=2", "--target", recipe.target])
-            .args(recipe.rustflags);
-        rustc.args(recipe.linker.map(|linker| joined("-Clinker=", linker)));
-        rustc
-            .args(support.recorder_arguments())
-            .args(support.link_arguments());
+        let (mut rustc, program) = support.self_test(recipe, SELF_TEST, scratch.path())?;
         rustc.args(
             Barrier::Working {
                 sysroot: sysroot.to_owned(),
             }
             .arguments(true),
         );
-        rustc.arg(&source).arg("-o").arg(&program);
         if let Err(error) = compile(rustc) {
             return Ok(Some(format!("rustc rejects it ({})", first_line(&error))));
         }
@@ -182,14 +169,4 @@ fn first_failure(recipe: &Recipe, support: &Support, folder: &Path) -> Result<Op
             first_line(&error)
         ))),
     }
-}
-
-fn first_line(error: &anyhow::Error) -> String {
-    error
-        .root_cause()
-        .to_string()
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .to_owned()
 }

@@ -83,6 +83,7 @@ impl Process {
             sites: ProcessSites::read(recording)?,
             ..Self::default()
         };
+        process.notes.append(&mut process.sites.notes);
         process.read_program(recording)?;
         process.read_names(recording)?;
         process.read_counts(recording)?;

@@ -18,10 +18,12 @@ pub struct Module {
     pub loaded: SystemTime,
 }
 
+/// Each with the time at which it was written.
+type Binaries = HashMap<PathBuf, Option<(SystemTime, Binary)>>;
+
 pub struct Symbols {
     quoting: Quoting,
-    /// Each with the time at which it was written.
-    binaries: HashMap<PathBuf, Option<(SystemTime, Binary)>>,
+    binaries: Binaries,
     pub quotes: Quotes,
     /// Files that are not what the process ran.
     changed: BTreeSet<PathBuf>,
@@ -52,15 +54,9 @@ impl Symbols {
         let module = modules
             .iter()
             .find(|module| module.addresses.contains(&address))?;
-        let open =
-            || modified(&module.path).and_then(|time| Some((time, Binary::open(&module.path)?)));
         let address = address.wrapping_sub(module.bias);
         let mut built = module.loaded;
-        let (mut inlined, is_allocator) = match self
-            .binaries
-            .entry(module.path.clone())
-            .or_insert_with(open)
-        {
+        let (mut inlined, is_allocator) = match open(&mut self.binaries, module) {
             // The allocator's insides are not reported, and a C library's are slow to look up.
             Some((_, binary)) if binary.is_allocator(address) => (Vec::new(), true),
             Some((modified, binary)) if *modified <= module.loaded => {
@@ -92,12 +88,30 @@ impl Symbols {
         })
     }
 
+    /// `None` unless the file is what the process ran.
+    pub fn binary(&mut self, module: &Module) -> Option<&Binary> {
+        if self.quoting == Quoting::NoPlaces || module.path.is_relative() {
+            return None;
+        }
+        let found = open(&mut self.binaries, module).filter(|(time, _)| *time <= module.loaded);
+        if found.is_none() {
+            self.changed.insert(module.path.clone());
+        }
+        Some(&found?.1)
+    }
+
     pub fn into_notes(self) -> impl Iterator<Item = String> {
         self.changed.into_iter().map(|path| {
             format!(
-                "{} has changed or gone since it ran, so the places of its ticks are unknown.",
+                "{} has changed or gone since it ran, so the places of its ticks and sites are unknown.",
                 path.display()
             )
         })
     }
+}
+
+fn open<'a>(binaries: &'a mut Binaries, module: &Module) -> Option<&'a (SystemTime, Binary)> {
+    let open = || Some((modified(&module.path)?, Binary::open(&module.path)?));
+    let entry = binaries.entry(module.path.clone());
+    entry.or_insert_with(open).as_ref()
 }

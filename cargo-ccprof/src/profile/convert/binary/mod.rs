@@ -1,5 +1,8 @@
 //! The symbols and debug information of one executable or library.
 
+mod instances;
+
+use std::cell::OnceCell;
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,7 +10,9 @@ use std::path::{Path, PathBuf};
 use addr2line::Loader;
 use object::{Object, ObjectSymbol, ReadCache, SymbolKind};
 
+use self::instances::Instances;
 use super::malloc;
+use crate::instrument::probes::CALLBACK_PREFIX;
 use crate::profile::Line;
 
 pub struct Binary {
@@ -15,6 +20,8 @@ pub struct Binary {
     /// By address.
     functions: Vec<(Range<u64>, String)>,
     allocator: Vec<Range<u64>>,
+    path: PathBuf,
+    instances: OnceCell<Instances>,
 }
 
 pub fn unplaced(function: String) -> Line {
@@ -35,6 +42,8 @@ impl Binary {
             debug_info: Loader::new(separate_debug_file(&file).as_deref().unwrap_or(path)).ok()?,
             functions: functions(file.symbols().chain(file.dynamic_symbols())),
             allocator: malloc::addresses(&functions(file.dynamic_symbols().filter(|_| is_library))),
+            path: path.to_owned(),
+            instances: OnceCell::new(),
         })
     }
 
@@ -61,35 +70,66 @@ impl Binary {
     }
 
     fn lines_at(&self, address: u64) -> Vec<Line> {
+        let lines = self.lines_and_columns(address).into_iter();
+        lines.map(|(line, _)| line).collect()
+    }
+
+    /// Innermost first, just as the debug information has them.
+    pub fn lines_and_columns(&self, address: u64) -> Vec<(Line, Option<u32>)> {
         let mut lines = Vec::new();
         if let Ok(mut frames) = self.debug_info.find_frames(address) {
             while let Ok(Some(frame)) = frames.next() {
                 let function = frame
                     .function
                     .and_then(|function| Some(function.demangle().ok()?.into_owned()));
-                let (file, line) = frame
-                    .location
-                    .map_or((None, None), |at| (at.file.map(str::to_owned), at.line));
-                lines.extend(
-                    function
-                        .or_else(|| self.symbol(address))
-                        .map(|function| Line {
-                            function,
-                            file,
-                            line,
-                            text: None,
-                        }),
-                );
+                let Some(function) = function.or_else(|| self.symbol(address)) else {
+                    continue;
+                };
+                let at = frame.location.as_ref();
+                let line = Line {
+                    file: at.and_then(|at| at.file).map(str::to_owned),
+                    line: at.and_then(|at| at.line),
+                    ..unplaced(function)
+                };
+                lines.push((line, at.and_then(|at| at.column)));
             }
         }
         if lines.is_empty() {
-            lines.extend(self.symbol(address).map(unplaced));
+            lines.extend(self.symbol(address).map(|symbol| (unplaced(symbol), None)));
         }
         lines
     }
 
+    /// A function's symbol, and its name in the debug information if that may say more.
+    pub fn instance(&self, address: u64) -> Option<(String, &str)> {
+        let (_, mangled) = self.function(address)?;
+        let is_legacy = mangled.starts_with("_ZN") && mangled.contains("17h");
+        let name = is_legacy.then(|| self.instances().names.get(&address));
+        Some((
+            self.symbol(address)?,
+            name.flatten().map_or("", |name| name),
+        ))
+    }
+
+    /// The function that a word of constant data points to, and how many such words do.
+    pub fn function_pointer(&self, address: u64) -> Option<(u64, usize)> {
+        let function = *self.instances().pointers.get(&address)?;
+        Some((function, *self.instances().holders.get(&function)?))
+    }
+
+    fn instances(&self) -> &Instances {
+        let is_function = |at| self.function(at).is_some_and(|(code, _)| code.start == at);
+        (self.instances)
+            .get_or_init(|| Instances::read(&self.path, is_function).unwrap_or_default())
+    }
+
     fn symbol(&self, address: u64) -> Option<String> {
-        Some(addr2line::demangle_auto(self.function(address)?.1.as_str().into(), None).into_owned())
+        let (_, mangled) = self.function(address)?;
+        Some(match mangled.starts_with(CALLBACK_PREFIX) {
+            // These are assembly, so only a name can say that their ticks are the recorder's.
+            true => format!("__ccprof::{mangled}"),
+            false => addr2line::demangle_auto(mangled.into(), None).into_owned(),
+        })
     }
 
     /// Only one that covers the address: in a stripped library the nearest is another function.

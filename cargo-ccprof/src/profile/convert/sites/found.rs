@@ -1,0 +1,45 @@
+//! Names the sites that `--values` found.
+
+use super::Code;
+use crate::instrument::barrier::sites::is_own;
+use crate::profile::convert::tables::shorten;
+use crate::profile::{Line, SiteKind};
+
+impl Code<'_> {
+    /// The name and the innermost line in the user's code, if any. Copies that the optimiser made of
+    /// one operation get one name, and two operations on one line do not.
+    pub(super) fn found_site(&mut self, after_call: u64, kind: SiteKind) -> Option<(String, Line)> {
+        let address = after_call.wrapping_sub(1);
+        let module = (self.modules.iter()).find(|module| module.addresses.contains(&address))?;
+        let binary = self.symbols.binary(module)?;
+        let mut inlined = binary.lines_and_columns(address.wrapping_sub(module.bias));
+        let own = (inlined.iter()).position(|(line, _)| is_users(line))?;
+        let (mut line, column) = inlined.remove(own);
+        line.line = line.line.filter(|&number| number > 0);
+
+        let mut file = line.file.clone()?;
+        shorten(&mut file, self.workspace);
+        let place = match (line.line, column) {
+            (Some(number), Some(column)) => format!("at {file}:{number}:{column}"),
+            (Some(number), None) => format!("at {file}:{number}"),
+            (None, _) => format!("in {}", line.function),
+        };
+        let name = match (kind, inlined[..own].first()) {
+            (SiteKind::Icall, _) => format!("call {place}"),
+            (SiteKind::Value, _) => format!("division {place}"),
+            (SiteKind::Stride, None) => format!("load {place}"),
+            // One expression may load a vector's pointer, its length and an item.
+            (SiteKind::Stride, Some((inner, _))) => {
+                let function = inner.function.rsplit("::").next().unwrap_or_default();
+                format!("load {place} by {function}")
+            }
+        };
+        Some((name, line))
+    }
+}
+
+/// The runtime too may be on a local path.
+fn is_users(line: &Line) -> bool {
+    let path = line.function.trim_start_matches('<');
+    !path.starts_with("ccprof_rt::") && line.file.as_deref().is_some_and(is_own)
+}
