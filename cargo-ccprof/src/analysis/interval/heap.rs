@@ -35,8 +35,7 @@ fn clip(timeline: &mut Timeline, earlier: &Timeline, ids: &Ids, length_ns: u64) 
         return;
     };
     // Another process may have become the largest, and it has another clock.
-    let first = |it: &Timeline| (it.censuses.first()).map(|it| (it.time_ns, it.resident));
-    let opening = (earlier.censuses.last()).filter(|_| first(earlier) == first(timeline));
+    let opening = (earlier.censuses.last()).filter(|_| earlier.started_ns == timeline.started_ns);
     let start_ns = match opening {
         Some(census) => census.time_ns.min(end_ns),
         None => end_ns.saturating_sub(length_ns),

@@ -14,8 +14,8 @@ use crate::view::text;
 
 const FIGURE_WIDTH: usize = 10;
 const BAR_WIDTH: usize = 8;
-/// Figures give way to a name that would have less, and the bar to one that would have less than twice.
-const LEAST_NAME_WIDTH: usize = 20;
+/// Figures give way to a name that would have less, and the bar to one with less than twice this.
+const LEAST_NAME_WIDTH: usize = 18;
 
 pub struct Table<'r> {
     frames: &'r [Frame],

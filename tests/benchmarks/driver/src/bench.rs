@@ -23,6 +23,13 @@ pub struct Contender {
     program: PathBuf,
 }
 
+impl Contender {
+    /// For a run that the caller looks after. It leaves its files in `output`.
+    pub fn command(&self, output: &Path) -> std::process::Command {
+        self.profiler.command(&self.program, output)
+    }
+}
+
 impl Bench {
     /// Works in a folder beside this program, and so inside cargo's target folder.
     pub fn new(quick: bool) -> Result<Bench> {

@@ -1,10 +1,21 @@
-//! The live view.
+//! How much `top` slows the program that it watches.
+//!
+//! One run of the program is timed in phases, with `top` paused in every other one. A refresh falls
+//! in few phases, so their times are added up: a least or a median would hide it.
 
-use anyhow::{Result, bail};
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
 
 use super::Part;
-use crate::bench::Bench;
-use crate::table::Table;
+use crate::profiler::Profiler;
+use crate::table::{Table, number};
+use crate::{bench::Bench, process, target::Target};
 
 pub const PART: Part = Part {
     name: "top",
@@ -12,6 +23,133 @@ pub const PART: Part = Part {
     run,
 };
 
-fn run(_: &mut Bench) -> Result<Table> {
-    bail!("this part is not built yet")
+const TARGET: Target = Target::Times(1.01);
+
+/// Stacks, threads, the seconds of a phase, and pairs of phases. A phase is about as long as the
+/// time between refreshes.
+const CASES: [(u64, usize, u64, usize); 2] = [(1_000, 2, 1, 30), (100_000, 2, 8, 4)];
+
+fn run(bench: &mut Bench) -> Result<Table> {
+    ensure!(
+        process::run(Command::new("tmux").arg("-V")).is_ok(),
+        "tmux is not installed"
+    );
+    let mut table = Table::new(
+        "A program that does nothing but enter stacks and allocate, with `top` in tmux.",
+        [
+            "stacks",
+            "threads",
+            "µs a round, `top` paused",
+            "`top` running",
+            &format!("ratio ({TARGET})"),
+            "`top`'s share of the machine",
+        ],
+    );
+    let contender = bench.contender("many_stacks", Profiler::Ccprof)?;
+    for (stacks, threads, seconds, pairs) in CASES {
+        let recordings = TempDir::new()?;
+        let mut command = contender.command(recordings.path());
+        command.args([stacks, 0, threads as u64].map(|number| number.to_string()));
+        let mut program = Program(
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .spawn()?,
+        );
+        let top = Top::start(bench, recordings.path())?;
+
+        let (mut phases, cpu_before) = ([Phases::default(); 2], top.cpu_seconds()?);
+        for phase in 0..2 * bench.rounds(pairs) {
+            let (rounds, started) = (program.rounds()?, Instant::now());
+            sleep(Duration::from_secs(seconds));
+            phases[phase % 2].rounds += program.rounds()? - rounds;
+            phases[phase % 2].seconds += started.elapsed().as_secs_f64();
+            top.tmux(&["send-keys", "p"])?;
+        }
+        let cores = std::thread::available_parallelism()?.get() as f64;
+        let share = (top.cpu_seconds()? - cpu_before) / phases[0].seconds / cores;
+        let [watched, alone] = phases.map(|it| it.seconds * 1e6 / it.rounds as f64);
+        table.push(vec![
+            stacks.to_string(),
+            threads.to_string(),
+            number(alone),
+            number(watched),
+            TARGET.verdict(watched, alone),
+            format!("{}%", number(100.0 * share)),
+        ]);
+    }
+    Ok(table)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Phases {
+    rounds: u64,
+    seconds: f64,
+}
+
+struct Program(Child);
+
+impl Program {
+    fn rounds(&mut self) -> Result<u64> {
+        writeln!(self.0.stdin.as_mut().context("no input")?)?;
+        let mut line = String::new();
+        BufReader::new(self.0.stdout.as_mut().context("no output")?).read_line(&mut line)?;
+        line.trim().parse().context("the program has ended")
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // This closes its input, which ends it.
+        _ = self.0.wait();
+    }
+}
+
+/// In a tmux server of its own.
+struct Top {
+    sockets: TempDir,
+}
+
+impl Top {
+    /// Returns once it shows the rates of the workload's centres.
+    fn start(bench: &Bench, recordings: &Path) -> Result<Self> {
+        let top = Self {
+            sockets: TempDir::new()?,
+        };
+        let tool = bench.cargo_ccprof().get_program().display().to_string();
+        let folder = recordings.display().to_string();
+        top.tmux(&["new-session", "-d", "-x120", "-y40", &tool, "top", &folder])?;
+        let started = Instant::now();
+        loop {
+            let screen = top.tmux(&["capture-pane", "-p"])?;
+            if screen.contains("calls/s") && screen.contains("many_stacks::step") {
+                return Ok(top);
+            }
+            ensure!(
+                started.elapsed().as_secs() < 30,
+                "`top` shows no rates:\n{screen}"
+            );
+            sleep(Duration::from_millis(100));
+        }
+    }
+
+    fn tmux(&self, words: &[&str]) -> Result<String> {
+        let mut command = Command::new("tmux");
+        command.args(["-u", "-f", "/dev/null", "-S"]);
+        command.arg(self.sockets.path().join("tmux")).args(words);
+        Ok(process::run(&mut command)?.stdout)
+    }
+
+    fn cpu_seconds(&self) -> Result<f64> {
+        let id = self.tmux(&["display-message", "-p", "#{pane_pid}"])?;
+        let figures = std::fs::read_to_string(format!("/proc/{}/schedstat", id.trim()))?;
+        let ns: f64 = figures.split(' ').next().unwrap_or_default().parse()?;
+        Ok(ns / 1e9)
+    }
+}
+
+impl Drop for Top {
+    fn drop(&mut self) {
+        _ = self.tmux(&["send-keys", "q"]);
+    }
 }

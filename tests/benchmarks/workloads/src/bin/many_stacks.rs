@@ -1,12 +1,14 @@
-//! `many_stacks STACKS SEED` enters that many stacks, and allocates in each.
+//! `many_stacks STACKS SEED [THREADS]` enters that many stacks, and allocates in each. With
+//! THREADS, each does so again and again, and a line of input is answered with the count of rounds.
 //!
 //! They form a tree in which a centre calls three of the next level's. The seed changes every
 //! stack's costs, and which centres the last tenth of them end in.
 
 use std::hint::black_box;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use seq_macro::seq;
-use workloads::{centre, profiled_main};
+use workloads::{centre, profiled_main, sys};
 
 const FAN_OUT: u64 = 3;
 const CENTRES_IN_A_LEVEL: u64 = 48;
@@ -23,7 +25,28 @@ fn run() {
         .skip(1)
         .map(|word| word.parse().expect("a number"));
     let (stacks, seed) = (numbers.next().expect("STACKS"), numbers.next().unwrap_or(0));
-    CENTRES[0](&Tree { stacks, seed }, 0, 0);
+    let round = || CENTRES[0](&Tree { stacks, seed }, 0, 0);
+    match numbers.next() {
+        Some(threads) => repeat_until_input_ends(threads as usize, round),
+        None => round(),
+    }
+}
+
+fn repeat_until_input_ends(threads: usize, round: impl Fn() + Sync) {
+    static ROUNDS: AtomicU64 = AtomicU64::new(0);
+
+    std::thread::spawn(|| {
+        for _ in std::io::stdin().lines() {
+            println!("{}", ROUNDS.load(Relaxed));
+        }
+        std::process::exit(0);
+    });
+    sys::on_pinned_threads(threads, || {
+        loop {
+            round();
+            ROUNDS.fetch_add(1, Relaxed);
+        }
+    });
 }
 
 // Sixteen levels.
