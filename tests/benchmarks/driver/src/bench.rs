@@ -98,6 +98,13 @@ impl Bench {
         Ok(finished)
     }
 
+    /// The wall time of the quickest of some runs.
+    pub fn least_ms(&self, command: &mut std::process::Command, rounds: usize) -> Result<f64> {
+        (0..self.rounds(rounds)).try_fold(f64::MAX, |least, _| {
+            Ok(least.min(process::run(command)?.time.wall_ns / 1e6))
+        })
+    }
+
     /// `cargo ccprof`.
     pub fn cargo_ccprof(&self) -> std::process::Command {
         self.builder.cargo_ccprof()

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::{ghc, process};
 
-const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+pub const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// A way to build a workload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

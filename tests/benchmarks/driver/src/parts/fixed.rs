@@ -1,4 +1,4 @@
-//! What a process and a thread cost, whatever they go on to do. These have no target.
+//! What a process and a thread cost, whatever they go on to do.
 
 use anyhow::Result;
 
@@ -41,7 +41,7 @@ fn run(bench: &mut Bench) -> Result<Table> {
 
     let header = ["cost", "clock", "plain"].into_iter();
     let mut table = Table::new(
-        "Microseconds, and what each profiler adds. These have no target.",
+        "Microseconds, and what each profiler adds. A hello-world may take 2,000 more.",
         header.chain(PROFILERS.map(Profiler::name)),
     );
     for ((line, repeats), times) in lines.into_iter().zip(&results) {

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod calls;
+mod commands;
 mod comparison;
 pub mod document;
 mod fixed;
@@ -34,6 +35,7 @@ pub const PARTS: &[Part] = &[
     latency::PART,
     wall::PART,
     heap::PART,
+    commands::PART,
     store::PART,
     values::PART,
     page::PART,

@@ -12,6 +12,7 @@ use super::Part;
 use crate::bench::Bench;
 use crate::process;
 use crate::table::{Table, number, or_missing};
+use crate::target::Target;
 
 pub const PART: Part = Part {
     name: "store",
@@ -39,26 +40,12 @@ fn run(bench: &mut Bench) -> Result<Table> {
             "growth",
             "against",
             "its time",
-            "ratio",
             "target",
+            "ratio",
         ],
     );
-    let mut push = |line: &str,
-                    [small, full]: [f64; 2],
-                    other: &str,
-                    time: Option<f64>,
-                    target: Option<u32>| {
-        let ratio = time.map(|time| time / full);
-        let verdict = target.zip(ratio).map(|(target, ratio)| {
-            format!(
-                "1/{target}: {}",
-                if ratio >= target.into() {
-                    "met"
-                } else {
-                    "MISSED"
-                }
-            )
-        });
+    let mut push = |line: &str, [small, full]: [f64; 2], other: &str, time: Option<f64>, parts| {
+        let target = Target::OneIn(parts);
         table.push(vec![
             line.to_owned(),
             number(small),
@@ -66,8 +53,8 @@ fn run(bench: &mut Bench) -> Result<Table> {
             format!("{:.1}×", full / small),
             other.to_owned(),
             or_missing(time.map(number)),
-            or_missing(ratio.map(|ratio| format!("1/{}", number(ratio)))),
-            verdict.unwrap_or_default(),
+            target.to_string(),
+            or_missing(time.map(|time| target.verdict(full, time))),
         ]);
     };
 
@@ -81,26 +68,14 @@ fn run(bench: &mut Bench) -> Result<Table> {
     };
     let report = both(&profiles, |profile| store.top(profile))?;
     let peer = store.pprof_top(&profiles[1])?;
-    push(
-        "top 20 of 1,000,000 stacks",
-        report,
-        "pprof -top",
-        peer,
-        Some(5),
-    );
+    push("top 20 of 1,000,000 stacks", report, "pprof -top", peer, 5);
     let load = Some(store.load(&profiles[1])?);
     let stack = both(&profiles, |profile| {
         store.query(profile, &store.deep_stack(profile)?)
     })?;
-    push("look up a stack", stack, "a full load", load, Some(100));
+    push("look up a stack", stack, "a full load", load, 100);
     let function = both(&profiles, |profile| store.query(profile, FUNCTION))?;
-    push(
-        "look up a function",
-        function,
-        "a full load",
-        load,
-        Some(100),
-    );
+    push("look up a function", function, "a full load", load, 100);
 
     let has_pprof = store.has_pprof;
     let seeds = 1..=MERGED_PROFILES as u64;
@@ -117,7 +92,7 @@ fn run(bench: &mut Bench) -> Result<Table> {
         merge,
         "pprof -proto",
         store.pprof_merge(&inputs)?,
-        Some(5),
+        5,
     );
     Ok(table)
 }
@@ -141,15 +116,10 @@ impl Store<'_> {
         command
     }
 
-    fn least_ms(&self, command: &mut Command, rounds: usize) -> Result<f64> {
-        (0..self.bench.rounds(rounds)).try_fold(f64::MAX, |least, _| {
-            Ok(least.min(process::run(command)?.time.wall_ns / 1e6))
-        })
-    }
-
     /// It prints the top 50, and so does a little more than pprof is asked to.
     fn top(&self, profile: &Path) -> Result<f64> {
-        self.least_ms(&mut self.ccprof("report", profile, &["--flat"]), ROUNDS)
+        self.bench
+            .least_ms(&mut self.ccprof("report", profile, &["--flat"]), ROUNDS)
     }
 
     /// The tool learns that there is no such thread as soon as it has loaded the profile, and stops.
@@ -168,7 +138,8 @@ impl Store<'_> {
     }
 
     fn query(&self, profile: &Path, what: &str) -> Result<f64> {
-        self.least_ms(&mut self.ccprof("query", profile, &[what]), LOOK_UP_ROUNDS)
+        self.bench
+            .least_ms(&mut self.ccprof("query", profile, &[what]), LOOK_UP_ROUNDS)
     }
 
     fn answer(&self, profile: &Path, what: &str) -> Result<Value> {
@@ -187,7 +158,7 @@ impl Store<'_> {
     fn merge(&self, inputs: &[PathBuf]) -> Result<f64> {
         let merged = self.bench.file("merged.ccprof");
         let mut command = self.bench.cargo_ccprof();
-        let time = self.least_ms(
+        let time = self.bench.least_ms(
             command.arg("merge").args(inputs).arg("-o").arg(&merged),
             ROUNDS,
         )?;
@@ -233,6 +204,6 @@ impl Store<'_> {
             process::run(export.arg(&exported))?;
             pprof.arg(exported);
         }
-        self.least_ms(&mut pprof, PPROF_ROUNDS).map(Some)
+        self.bench.least_ms(&mut pprof, PPROF_ROUNDS).map(Some)
     }
 }

@@ -82,3 +82,24 @@ fn scramble(x: u64) -> u64 {
     let x = (x ^ x >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     x ^ x >> 29
 }
+
+/// What `cargo ccprof test` is timed on.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn every_stack_allocates(stacks: u64) {
+        let ((), costs) = ccprof_rt::measure(|| CENTRES[0](&Tree { stacks, seed: 0 }, 0, 0));
+        assert!(costs.is_none_or(|costs| costs.allocs >= stacks));
+    }
+
+    #[test]
+    fn with_10000_stacks() {
+        every_stack_allocates(10_000);
+    }
+
+    #[test]
+    fn with_100000_stacks() {
+        every_stack_allocates(100_000);
+    }
+}
