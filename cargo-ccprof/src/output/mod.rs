@@ -50,6 +50,9 @@ fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
         let ending =
             "was still running: these are its costs so far, and \"at exit\" means that moment";
         profile.run.ending = Some(ending.to_owned());
+        for origin in &mut profile.run.origins {
+            origin.ending = Some(ending.to_owned());
+        }
     }
     Ok(profile)
 }

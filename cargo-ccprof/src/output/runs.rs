@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
@@ -10,6 +11,8 @@ use crate::recording;
 
 pub const RECORDINGS: &str = "recordings";
 const KEPT_RUNS: usize = 20;
+/// A fork whose child has no recording after this long has failed, or the child was killed.
+const LONGEST_FORK: Duration = Duration::from_secs(2);
 
 pub fn latest(own_dir: &Path) -> PathBuf {
     own_dir.join("latest")
@@ -98,7 +101,22 @@ impl RunFolder {
 
     /// Whether a process that the program left behind is still recording.
     pub fn is_recording(&self) -> bool {
-        is_recording(&self.recordings())
+        let (folder, asked) = (self.recordings(), Instant::now());
+        let mut settled = None;
+        // A daemon's parent may end before the child has a file, and the child may fork in its turn.
+        while !is_recording(&folder) {
+            let files = recording::files_in(&folder).unwrap_or_default();
+            let is_forking = files.iter().any(|file| recording::has_fork_under_way(file));
+            let files = (!is_forking).then_some(files);
+            if files.is_some() && files == settled || asked.elapsed() > LONGEST_FORK {
+                return false;
+            }
+            settled = files;
+            if is_forking {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        }
+        true
     }
 
     pub fn remove_recordings(&self) -> Result<()> {

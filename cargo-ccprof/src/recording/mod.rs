@@ -4,9 +4,13 @@
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result, bail, ensure};
-use ccprof_recorder::format::{ALIGN, EXTENSION, Header, MAGIC, Plain, Record, Tag, VERSION};
+use cargo_metadata::semver::Version;
+use ccprof_recorder::format::{
+    ALIGN, EXTENSION, Header, MAGIC, Plain, RELEASE, Record, Tag, UNRECORDED_EXTENSION, VERSION,
+};
 
 /// What one process recorded, up to the moment at which the file was read.
 pub struct Recording {
@@ -34,21 +38,54 @@ pub fn process_id(path: &Path) -> Option<u32> {
     path.file_stem()?.to_str()?.split_once('-')?.0.parse().ok()
 }
 
+/// Whether a child of the process has yet to make its own recording, or its fork failed.
+pub fn has_fork_under_way(path: &Path) -> bool {
+    let start = open(path).and_then(|mut file| read_header(&mut file, &mut Vec::new()));
+    matches!(start, Ok(Some(header)) if header.forks_under_way.load(Relaxed) > 0)
+}
+
+fn open(path: &Path) -> Result<fs_err::File> {
+    // To open a pipe would be to wait for ever.
+    ensure!(fs_err::metadata(path)?.is_file(), "it is not a file");
+    Ok(fs_err::File::open(path)?)
+}
+
+/// `None` if the recording has not begun.
+fn read_header(file: &mut fs_err::File, bytes: &mut Vec<u8>) -> Result<Option<Header>> {
+    file.take(size_of::<Header>() as u64).read_to_end(bytes)?;
+    if bytes.is_empty() || bytes.starts_with(&[0; MAGIC.len()]) {
+        return Ok(None);
+    }
+    let header = Header::read(bytes)
+        .filter(|header| header.magic == MAGIC)
+        .context("it does not start as a recording does")?;
+    ensure!(header.version == VERSION, other_version(&header));
+    Ok(Some(header))
+}
+
+fn other_version(header: &Header) -> String {
+    let release = String::from_utf8_lossy(&header.release);
+    match Version::parse(release.trim_end_matches('\0')) {
+        Ok(release) if release.to_string() != RELEASE => format!(
+            "its program was built by cargo-ccprof {release}, whose recordings {RELEASE} cannot read; \
+             run `cargo install cargo-ccprof --version {release}`, or build the program again"
+        ),
+        _ => "it is damaged, or from an unreleased ccprof; build the program again".to_owned(),
+    }
+}
+
 impl Recording {
-    pub fn read(path: &Path) -> Result<Self> {
-        let mut file = fs_err::File::open(path)?;
-        let mut bytes = Vec::new();
-        file.by_ref()
-            .take(size_of::<Header>() as u64)
-            .read_to_end(&mut bytes)?;
-        let header = Header::read(&bytes)
-            .filter(|header| header.magic == MAGIC)
-            .context("it does not start as a recording does")?;
+    /// `None` if its process has not counted anything: it is just starting, or was killed then.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let name = path.as_os_str().as_encoded_bytes();
         ensure!(
-            header.version == VERSION,
-            "it has format version {}, and this cargo-ccprof reads version {VERSION}; build the program again",
-            header.version
+            !name.ends_with(UNRECORDED_EXTENSION.as_bytes()),
+            "its process had no room to record, because of a full disk or a limit"
         );
+        let (mut file, mut bytes) = (open(path)?, Vec::new());
+        let Some(header) = read_header(&mut file, &mut bytes)? else {
+            return Ok(None);
+        };
         let used = header.used.get();
         file.take(used.saturating_sub(bytes.len() as u64))
             .read_to_end(&mut bytes)?;
@@ -68,11 +105,11 @@ impl Recording {
             records.push((tag, start..end));
             start = end;
         }
-        Ok(Self {
+        Ok(Some(Self {
             header,
             bytes,
             records,
-        })
+        }))
     }
 
     /// Every record of one kind, oldest first, with its tail.
@@ -86,9 +123,7 @@ impl Recording {
                     Some(record) if tag.version == R::VERSION => {
                         Ok((record, Tail(&bytes[size_of::<R>()..])))
                     }
-                    Some(_) => bail!(
-                        "it was recorded by another version of ccprof; build the program again"
-                    ),
+                    Some(_) => bail!(other_version(&self.header)),
                     None => bail!("the record at byte {} is too short", range.start),
                 }
             })

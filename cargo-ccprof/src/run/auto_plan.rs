@@ -7,12 +7,11 @@ use anyhow::{Result, ensure};
 use cargo_metadata::{Metadata, Package};
 
 use super::config::Config;
+use super::dependencies::{self, RUNTIME};
 use super::manifest::Wishes;
 use super::options::AutoLevel;
-use super::{Goal, Modes, Request, dependencies};
+use super::{Goal, Modes, Request};
 use crate::instrument::auto::{Level, Pattern, Selection, wildcard_matches};
-
-const RUNTIME: &str = "ccprof-rt";
 
 pub struct AutoPlan {
     /// By package. One that is not here keeps its sources.

@@ -5,10 +5,13 @@ use std::ffi::OsString;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::semver::{Version, VersionReq};
 
 use super::config::{self, Config};
 use super::{Failed, Goal, Request};
 use crate::instrument::fingerprint;
+
+pub const RUNTIME: &str = "ccprof-rt";
 
 /// The names of those that are compiled for the target. `roots` are used if the user named none.
 pub fn in_build(request: &Request, config: &Config, roots: &[&str]) -> Result<BTreeSet<String>> {
@@ -74,8 +77,48 @@ pub fn in_build(request: &Request, config: &Config, roots: &[&str]) -> Result<BT
             tree
         }
     };
-    Ok(tree
-        .lines()
-        .filter_map(|line| Some(line.split_once(' ')?.0.to_owned()))
-        .collect())
+    let mut names = BTreeSet::new();
+    for (name, rest) in tree.lines().filter_map(|line| line.split_once(" v")) {
+        if name == RUNTIME {
+            let version = rest.split(' ').next().unwrap_or_default();
+            check_runtime(&version.parse()?, &env!("CARGO_PKG_VERSION").parse()?)?;
+        }
+        names.insert(name.to_owned());
+    }
+    Ok(names)
+}
+
+/// The tool's recorder has all that a runtime calls if that is no newer, and of the same series by
+/// cargo's rules. Several such runtimes may be in one build, and share the recorder.
+fn check_runtime(runtime: &Version, tool: &Version) -> Result<()> {
+    let install = format!("`cargo install cargo-ccprof --version {runtime}`");
+    let problem = format!("this build has {RUNTIME} {runtime}, and this is cargo-ccprof {tool}");
+    ensure!(runtime <= tool, "{problem}, which is older; run {install}");
+    ensure!(
+        VersionReq::parse(&format!("^{runtime}"))?.matches(tool),
+        "{problem}, which cannot serve it; run {install}, or move to {RUNTIME} {tool} \
+         (`cargo tree --invert {RUNTIME}@{runtime}` shows what depends on it)"
+    );
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tool_serves_the_runtimes_of_its_series_up_to_its_own() {
+        for (runtime, tool, is_served) in [
+            ("0.3.2", "0.3.2", true),
+            ("0.3.0", "0.3.2", true),
+            ("0.3.3", "0.3.2", false),
+            ("0.2.9", "0.3.2", false),
+            ("1.0.4", "1.2.0", true),
+            ("1.2.0", "2.0.0", false),
+            ("1.0.0-rc.1", "1.0.0-rc.1", true),
+        ] {
+            let checked = check_runtime(&runtime.parse().unwrap(), &tool.parse().unwrap());
+            assert_eq!(checked.is_ok(), is_served, "{runtime} with {tool}");
+        }
+    }
 }

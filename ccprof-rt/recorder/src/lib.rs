@@ -39,5 +39,5 @@ pub use heap::barrier::sees as barrier_sees;
 pub use heap::census::mark;
 pub use heap::{Following, used};
 pub use hooks::*;
-pub use lifecycle::{Settings, stand_ins, start};
+pub use lifecycle::{Settings, note_counted_allocator, stand_ins, start};
 pub use record::{Centre, Site};

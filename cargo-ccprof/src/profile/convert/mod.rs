@@ -8,6 +8,7 @@ mod category;
 mod cpu;
 mod heap;
 mod malloc;
+mod outcome;
 mod process;
 mod quotes;
 mod sites;
@@ -17,12 +18,15 @@ mod tables;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use self::process::Process;
 use self::sum::Sum;
-use super::Profile;
+use super::{Costs, Profile};
 use crate::recording::Recording;
+
+/// In nanoseconds, over two years. Such a figure is doubted only once a sum has failed.
+const BEYOND_BELIEF: u64 = 1 << 56;
 
 /// How much to say of places in the code.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,38 +44,66 @@ impl Profile {
         files: impl IntoIterator<Item = &'a PathBuf>,
         quoting: Quoting,
     ) -> Result<Profile> {
-        let (mut sum, mut failures) = (Sum::new(quoting), Vec::new());
-        let mut all = 0;
-        for file in files {
-            all += 1;
-            match read(file) {
-                Ok(process) => sum.add(process),
-                Err(error) => failures.push(error),
-            }
-        }
-        if failures.len() == all {
-            bail!(failures.pop().context("there are no recordings")?);
-        }
-        let mut profile = sum.finish()?;
-        if let Some(first) = failures.first() {
-            let failed = failures.len();
-            profile.run.notes.push(format!(
-                "The costs of {failed} of {all} processes are missing: {first:#}."
-            ));
-        }
-        Ok(profile)
+        let files = Vec::from_iter(files.into_iter().map(PathBuf::as_path));
+        // Some damage shows only in the sum. Each file is then tried alone, to find whose it is.
+        sum(&files, quoting, read).or_else(|_| sum(&files, quoting, read_sound))
     }
 
     /// The ticks that a running program has counted with its flat profiler, and nothing else.
     pub fn from_flat_ticks(file: &Path) -> Result<Profile> {
-        let mut sum = Sum::new(Quoting::Lines);
-        sum.add(read(file)?.into_flat_ticks());
-        sum.finish()
+        let read_flat = |file: &Path| Ok(read(file)?.map(Process::into_flat_ticks));
+        sum(&[file], Quoting::Lines, read_flat)
     }
 }
 
-fn read(file: &Path) -> Result<Process> {
-    Recording::read(file)
-        .and_then(|recording| Process::read(&recording))
-        .with_context(|| format!("cannot read the recording {}", file.display()))
+fn sum(
+    files: &[&Path],
+    quoting: Quoting,
+    read: fn(&Path) -> Result<Option<Process>>,
+) -> Result<Profile> {
+    let (mut sum, mut added, mut failures) = (Sum::new(quoting), 0, Vec::new());
+    for file in files {
+        match read(file).with_context(|| format!("cannot read the recording {}", file.display())) {
+            Ok(Some(process)) => {
+                sum.add(process);
+                added += 1;
+            }
+            Ok(None) => {}
+            Err(error) => failures.push(error),
+        }
+    }
+    if added == 0 {
+        let cause =
+            "no recording has begun: the program is just starting, or was killed as it started";
+        bail!(failures.pop().context(cause)?);
+    }
+    let mut profile = sum.finish()?;
+    if let Some(first) = failures.first() {
+        let (failed, all) = (failures.len(), failures.len() + added);
+        profile.run.notes.push(format!(
+            "The costs of {failed} of {all} processes are missing: {first:#}."
+        ));
+    }
+    Ok(profile)
+}
+
+fn read(file: &Path) -> Result<Option<Process>> {
+    let recording = Recording::read(file)?;
+    recording.as_ref().map(Process::read).transpose()
+}
+
+fn read_sound(file: &Path) -> Result<Option<Process>> {
+    if let Some(process) = read(file)? {
+        let mut alone = Sum::new(Quoting::NoPlaces);
+        alone.add(process);
+        let total: Costs = alone.finish()?.individual_costs().into_iter().sum();
+        let held = [total.held.peak, total.held.live];
+        let mut figures =
+            (total.to_array().into_iter().chain(held)).chain(total.held.states.to_array());
+        ensure!(
+            figures.all(|figure| figure < BEYOND_BELIEF),
+            "its figures are too large to add"
+        );
+    }
+    read(file)
 }

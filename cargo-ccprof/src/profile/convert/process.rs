@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ccprof_recorder::format::{self as raw, Counter, Flag, frame_kind};
 
 use super::heap::ProcessHeap;
+use super::outcome::{self, Losses};
 use super::sites::ProcessSites;
 use super::symbols::Module;
 use crate::profile::{Build, Costs, FrameId, FrameKind, Latency, Source, ThreadId};
@@ -24,7 +25,9 @@ pub struct Process {
     pub tick_ns: u64,
     pub allocations_seen: bool,
     pub wall: bool,
-    is_forked: bool,
+    pub is_forked: bool,
+    pub ending: String,
+    pub losses: Losses,
     pub notes: Vec<String>,
     pub uninstrumented: Vec<String>,
     pub modules: Vec<Module>,
@@ -79,7 +82,8 @@ impl Process {
             allocations_seen: header.has(Flag::AllocatorCounted),
             wall: header.has(Flag::Wall),
             is_forked: header.has(Flag::Forked),
-            notes: losses(header),
+            ending: outcome::ending(header),
+            losses: Losses::of(header),
             sites: ProcessSites::read(recording)?,
             ..Self::default()
         };
@@ -374,31 +378,4 @@ impl Process {
         }
         self
     }
-}
-
-/// What the recorder could not do.
-fn losses(header: &raw::Header) -> Vec<String> {
-    let (limit, lost) = (header.max_stacks, header.lost.get());
-    let notes = [
-        (
-            header.has(Flag::StackLimit),
-            format!("The limit of {limit} stacks was reached, and the costs of later stacks are in MAIN;OVERFLOW. CCPROF_MAX_STACKS sets it."),
-        ),
-        (
-            header.has(Flag::NoSpace),
-            "The recording could not grow (a full disk, a limit, or its file was removed), and the costs of later stacks are in MAIN;OVERFLOW.".to_owned(),
-        ),
-        (header.has(Flag::NoTimer), "A thread could not get a CPU timer, so its time is charged to MAIN.".to_owned()),
-        (
-            header.has(Flag::TicksWithheld) && !header.has(Flag::NoTimer),
-            "A thread's CPU ticks did not arrive, so its time is charged to MAIN: the program blocks SIGURG or handles it itself.".to_owned(),
-        ),
-        (header.has(Flag::NoHeap), "The heap was not followed, or not over time: the recorder could not get the memory or the thread for that.".to_owned()),
-        (header.has(Flag::SamplingEnded), "The main thread called `pthread_exit`. From then on there are no wall-clock samples and no censuses.".to_owned()),
-        (lost > 0, format!("{lost} entries and allocations are missing: the recorder had no room for them, or a signal handler made them while it was busy.")),
-    ];
-    notes
-        .into_iter()
-        .filter_map(|(applies, note)| applies.then_some(note))
-        .collect()
 }

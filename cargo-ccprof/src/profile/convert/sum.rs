@@ -1,10 +1,12 @@
 //! Adds up the processes of one run.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
 use anyhow::{Context, Result};
 
 use super::cpu::Clocks;
+use super::outcome::{Endings, Losses};
 use super::process::Process;
 use super::quotes::CentreFiles;
 use super::symbols::Symbols;
@@ -18,6 +20,9 @@ pub struct Sum {
     centre_files: CentreFiles,
     /// The first process of each build stands for all.
     origins: BTreeMap<Build, Origin>,
+    /// Of the processes that are not forks.
+    endings: Endings,
+    losses: Losses,
 }
 
 impl Sum {
@@ -31,10 +36,16 @@ impl Sum {
             clocks: Clocks::default(),
             centre_files: CentreFiles::default(),
             origins: BTreeMap::new(),
+            endings: Endings::default(),
+            losses: Losses::default(),
         }
     }
 
-    pub fn add(&mut self, process: Process) {
+    pub fn add(&mut self, mut process: Process) {
+        if !process.is_forked {
+            self.endings.add(&process.ending);
+        }
+        self.losses.add(take(&mut process.losses));
         let origin = Origin {
             started_ns: process.started_ns,
             command: process.command.clone(),
@@ -66,12 +77,17 @@ impl Sum {
 
         let run = &mut profile.run;
         run.origins = Vec::from_iter(self.origins.into_values());
+        run.ending = self.endings.describe();
+        for origin in &mut run.origins {
+            origin.ending.clone_from(&run.ending);
+        }
         run.origins.sort();
         run.command = run
             .origins
             .first()
             .map(|first| first.command.clone())
             .unwrap_or_default();
+        run.notes.splice(..0, self.losses.into_notes());
         run.notes.extend(self.symbols.into_notes());
         Ok(profile)
     }

@@ -15,12 +15,16 @@ pub use heap::*;
 pub use records::*;
 pub use sites::*;
 
-/// The first bytes of a recording.
+/// The first bytes of a recording. They are zeros until it has begun.
 pub const MAGIC: [u8; 8] = *b"ccprofR\n";
 /// Changes with the header or the tag. Each kind of record has a version of its own.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
+/// The version of the tool that carries this recorder.
+pub const RELEASE: &str = "0.1.0";
 /// The file name extension of recordings.
 pub const EXTENSION: &str = "ccrec";
+/// Ends the name of the empty file that a process leaves if it has no room for a recording.
+pub const UNRECORDED_EXTENSION: &str = "unrecorded.ccrec";
 /// A cache line, so that no two threads write to the same one.
 pub const ALIGN: usize = 64;
 
@@ -88,6 +92,14 @@ pub enum Flag {
     NoHeap = 1 << 10,
     /// The main thread ended before the process, and the recorder's own threads with it.
     SamplingEnded = 1 << 11,
+    /// Wall-clock time should have been sampled, but the thread for that was not to be had.
+    NoWall = 1 << 12,
+    /// A signal handler needed a new stack while its thread was inside the recorder.
+    Interrupted = 1 << 13,
+    /// The process has called `exit`.
+    Exited = 1 << 14,
+    /// And [`Header::exit_status`] holds its status.
+    HasStatus = 1 << 15,
 }
 
 /// The start of a recording.
@@ -99,6 +111,8 @@ pub struct Header {
     pub version: u32,
     /// The limit on stacks that was in force.
     pub max_stacks: u32,
+    /// The writer's [`RELEASE`], filled up with zeros. It has this place in every [`VERSION`].
+    pub release: [u8; 16],
     /// The bytes that hold finished records, this header included.
     pub used: Counter,
     pub(crate) flags: AtomicU32,
@@ -116,6 +130,14 @@ pub struct Header {
     pub wall_now_ns: Counter,
     /// The bits of an `f64`: nanoseconds for each unit of a [`Histogram`].
     pub latency_unit_ns: Counter,
+    /// Allocations and frees that the heap's figures miss.
+    pub lost_blocks: Counter,
+    /// Forked children that could not have a file.
+    pub lost_forks: AtomicU32,
+    /// Forks whose child has yet to leave this file. One that failed stays in the count.
+    pub forks_under_way: AtomicU32,
+    /// See [`Flag::HasStatus`].
+    pub exit_status: AtomicU32,
 }
 
 impl Header {
@@ -159,4 +181,9 @@ unsafe impl Plain for Header {}
 // SAFETY: it is an integer.
 unsafe impl Plain for Counter {}
 
-const _: () = assert!(size_of::<Header>() == 128);
+const _: () = assert!(size_of::<Header>() == 128 && core::mem::offset_of!(Header, release) == 16);
+
+#[test]
+fn the_release_is_that_of_the_package() {
+    assert_eq!(RELEASE, env!("CARGO_PKG_VERSION"));
+}

@@ -2,12 +2,11 @@
 //!
 //! A block belongs to the stack that last resized it, and keeps its age.
 
-use super::lives;
 use super::share::Share;
 use super::trailer::Trailer;
 pub use super::trailer::{padded, padded_before};
+use super::{count_lost, lives};
 use crate::format::{Holding, SIZE_CLASSES, TEMPORARY_WITHIN};
-use crate::lifecycle::count_lost;
 use crate::lifecycle::local::local;
 
 const SHORTEST_CLASS_US: u64 = 10_000;
@@ -26,6 +25,7 @@ pub unsafe fn born(block: *mut u8, size: usize) {
         let life = section.begin(holding, block, size);
         Trailer::new(share, holding, life)
     } else {
+        count_lost();
         Trailer::EMPTY
     };
     // SAFETY: the caller's promise.
@@ -91,7 +91,11 @@ impl Lifted {
 
     #[inline(never)]
     fn free_from_another_stack(self) {
-        let (Some((_, maker)), Some(share)) = (self.trailer.holding(), Share::own()) else {
+        let Some((_, maker)) = self.trailer.holding() else {
+            return lives::forget(self.block, self.size);
+        };
+        let Some(share) = Share::own() else {
+            count_lost();
             return lives::forget(self.block, self.size);
         };
         let holding = share.counterpart(maker);

@@ -27,7 +27,7 @@ use core::sync::atomic::Ordering::{Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr};
 
 use crate::format::{Flag, Header, Heap, Holding};
-use crate::lifecycle::with_process;
+use crate::lifecycle::{header, with_process};
 use crate::record::{Index, Link};
 use crate::sys::lock::Lock;
 use crate::sys::memory;
@@ -52,6 +52,8 @@ struct Tracker {
     /// Tells this process's blocks from those that it inherited.
     generation: u8,
     newest_share: AtomicPtr<Share>,
+    /// Set once a thread could not have a share. Each later try would leave its pieces behind.
+    is_full: AtomicBool,
     newest_holding: AtomicPtr<Holding>,
     /// Each stack's first holding, and each ledger's share. Only taken under the process's lock.
     indices: Lock<(Index<Holding>, Index<Share>)>,
@@ -73,6 +75,14 @@ fn tracker() -> Option<&'static Tracker> {
     TRACKER.follow()
 }
 
+/// Counts an allocation, a read or a free that the heap's figures miss.
+#[cold]
+fn count_lost() {
+    if let Some(header) = header().filter(|_| tracker().is_some()) {
+        header.lost_blocks.0.fetch_add(1, Relaxed);
+    }
+}
+
 /// Call it before the process has a second thread, or any node.
 pub fn start(header: &Header, following: Following) {
     if following != Following::Nothing {
@@ -85,7 +95,11 @@ pub fn restart(header: &Header, in_file: bool) {
     let inherited = tracker();
     TRACKER.clear();
     if let Some(parent) = inherited.filter(|_| in_file) {
-        start_with(header, parent.generation.wrapping_add(1), parent.heap.reads);
+        match parent.generation.checked_add(1) {
+            Some(generation) => start_with(header, generation, parent.heap.reads),
+            // It would take an ancestor's blocks for its own.
+            None => header.raise(Flag::NoHeap),
+        }
     }
 }
 
@@ -102,6 +116,7 @@ fn start_with(header: &Header, generation: u8, reads: u32) {
             heap,
             generation,
             newest_share: AtomicPtr::default(),
+            is_full: AtomicBool::new(false),
             newest_holding: AtomicPtr::default(),
             indices: Lock::new((Index::new(), Index::new())),
             schedule: Lock::new(census::Schedule::new()),

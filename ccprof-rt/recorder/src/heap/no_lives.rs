@@ -32,6 +32,8 @@ impl Eras {
     pub fn new() -> Option<Self> {
         Some(Self)
     }
+
+    pub fn admit(&self, _: &'static Share) {}
 }
 
 impl Share {

@@ -21,14 +21,16 @@ static IS_MAPPED: AtomicBool = AtomicBool::new(false);
 
 /// Instrumented code cannot run without it.
 pub fn map() {
-    if !IS_MAPPED.swap(true, Relaxed)
-        && !memory::reserve_at(SHADOW_OFFSET, 1 << (ADDRESS_BITS - SHADOW_SCALE))
-    {
+    if IS_MAPPED.load(Relaxed) {
+        return;
+    }
+    if !memory::reserve_at(SHADOW_OFFSET, 1 << (ADDRESS_BITS - SHADOW_SCALE)) {
         file::write_to_stderr(
             "ccprof: a program built with --ldv reserves 16 TiB of addresses, and could not; lift `ulimit -v`, or use --heap\n",
         );
         process::abort();
     }
+    IS_MAPPED.store(true, Relaxed);
 }
 
 /// A C library that is linked statically calls the barrier before the shadow exists.

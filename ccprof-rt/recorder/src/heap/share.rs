@@ -9,7 +9,7 @@
 use core::cell::{Cell, UnsafeCell};
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use super::{Tracker, lives, tracker};
+use super::{Tracker, count_lost, lives, tracker};
 use crate::format::{Heap, Holding};
 use crate::lifecycle::local::{current, local};
 use crate::lifecycle::{attach, with_process};
@@ -51,7 +51,12 @@ impl Share {
         let (tracker, owner) = (tracker()?, address(attach()?));
         let share = with_process(|process| {
             let known = tracker.indices.lock().1.get(owner);
-            known.or_else(|| Self::new(tracker, owner, &mut process.tables))
+            if known.is_some() || tracker.is_full.load(Relaxed) {
+                return known;
+            }
+            let new = Self::new(tracker, owner, &mut process.tables);
+            tracker.is_full.store(new.is_none(), Relaxed);
+            new
         })?;
         local().share.set(share);
         share
@@ -74,6 +79,7 @@ impl Share {
             older,
         })?;
         tracker.indices.lock().1.insert(owner, share);
+        tracker.eras.admit(&share.lives);
         tracker
             .newest_share
             .store(core::ptr::from_ref(share).cast_mut(), SeqCst);
@@ -100,7 +106,7 @@ impl Share {
             return overflow;
         };
         if link.get() == 0 {
-            link.set(address(self.holding_of(node.stack_id)));
+            link.set(address(self.holding_of(node.stack_id).unwrap_or(overflow)));
         }
         // SAFETY: the link holds the address of a record.
         unsafe { &*core::ptr::with_exposed_provenance(link.get() as usize) }
@@ -111,23 +117,33 @@ impl Share {
     pub(super) fn counterpart(&self, holding: &'static Holding) -> &'static Holding {
         match holding.owner == self.owner {
             true => holding,
-            false => self.holding_of(holding.stack_id),
+            false => {
+                (self.holding_of(holding.stack_id)).unwrap_or_else(|| self.lose_track(holding))
+            }
         }
     }
 
+    /// The block then stays in the figures of the stack that made it.
+    #[cold]
+    fn lose_track(&self, maker: &Holding) -> &'static Holding {
+        if maker.stack_id != self.overflow.stack_id {
+            count_lost();
+        }
+        self.overflow
+    }
+
     #[inline(never)]
-    fn holding_of(&self, stack_id: u32) -> &'static Holding {
+    fn holding_of(&self, stack_id: u32) -> Option<&'static Holding> {
         // SAFETY: only this thread uses the index, and not from a signal handler.
         let holdings = unsafe { &mut *self.holdings.get() };
-        let known = holdings.get(stack_id.into()).or_else(|| {
+        holdings.get(stack_id.into()).or_else(|| {
             holdings.reserve()?;
             let new = with_process(|process| {
                 new_holding(self.tracker, &mut process.tables, self.owner, stack_id)
             })??;
             holdings.insert(stack_id.into(), new);
             Some(new)
-        });
-        known.unwrap_or(self.overflow)
+        })
     }
 
     /// `holding` is one of this thread's. Call it before the total is changed.

@@ -3,11 +3,11 @@
 use core::alloc::{GlobalAlloc, Layout};
 use core::ptr::null_mut;
 
-use crate::format::{Flag, Node};
+use crate::format::Node;
 use crate::heap;
 use crate::heap::blocks::{self, Lifted};
 use crate::lifecycle::local::{current, set_in_allocator};
-use crate::lifecycle::{attach, count_lost, header};
+use crate::lifecycle::{attach, count_lost};
 use crate::record::DETACHED;
 
 /// The global allocator of a profiled program: it forwards to the one that the program chose.
@@ -230,12 +230,5 @@ impl Node {
         self.bytes.add(size as u64);
         // A size is at most `isize::MAX`, so this is `div_ceil` without its extra steps.
         self.words.add((size.wrapping_add(WORD - 1) / WORD) as u64);
-    }
-}
-
-/// Runs before `main` in a program whose global allocator is a [`Counted`].
-pub extern "C" fn note_counted_allocator() {
-    if let Some(header) = header() {
-        header.raise(Flag::AllocatorCounted);
     }
 }

@@ -4,9 +4,9 @@ use super::Switched;
 use super::rarely::rarely;
 #[cfg(ccprof_latency)]
 use super::stopwatch::Stopwatch;
-use crate::format::{Edge, Node, Stack};
+use crate::format::{Edge, Flag, Node, Stack};
 use crate::lifecycle::local::{current, set_current};
-use crate::lifecycle::{attach, count_lost, with_process};
+use crate::lifecycle::{attach, count_lost, header, with_process};
 use crate::record::{Centre, Tables, address};
 
 /// Leaves a centre when dropped.
@@ -175,13 +175,18 @@ fn add_edge(
     key: u64,
     find: impl Fn(&mut Tables, &'static Stack) -> &'static Stack,
 ) -> Option<Step> {
-    let ledger = attach()?;
-    with_process(|process| {
-        let (tables, from) = (&mut process.tables, current());
-        // A ledger that was just taken over has the edges of earlier threads.
-        if let Some(edge) = from.edge(key) {
-            return Some(Step::Through(edge));
-        }
+    let (ledger, header) = (attach()?, header()?);
+    let from = current();
+    // A ledger that was just taken over has the edges of earlier threads.
+    if let Some(edge) = from.edge(key) {
+        return Some(Step::Through(edge));
+    }
+    // No edge can be made, so every such entry comes here, and must not wait for the lock.
+    if header.has(Flag::NoSpace) {
+        return Some(Step::To(ledger.overflow()));
+    }
+    let step = with_process(|process| {
+        let tables = &mut process.tables;
         let stack = find(tables, from.stack()?);
         let to = tables.node(ledger, stack);
         Some(
@@ -189,5 +194,9 @@ fn add_edge(
                 .add_edge(from, key, to)
                 .map_or(Step::To(to), Step::Through),
         )
-    })?
+    });
+    step.unwrap_or_else(|| {
+        header.raise(Flag::Interrupted);
+        Some(Step::To(ledger.overflow()))
+    })
 }

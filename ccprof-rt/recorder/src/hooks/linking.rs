@@ -20,6 +20,8 @@ macro_rules! start_before_main {
                 $crate::stand_in!("pthread_create", pthread_create);
                 $crate::stand_in!("pthread_sigmask", pthread_sigmask);
                 $crate::stand_in!("sigprocmask", sigprocmask);
+                $crate::stand_in!("sigaction", sigaction);
+                $crate::stand_in!("signal", signal);
             }
         };
     };
@@ -73,13 +75,13 @@ macro_rules! count_allocator {
     };
 }
 
-/// Makes [`note_counted_allocator`](fn@crate::note_counted_allocator) run before `main`, and after the recorder has started.
+/// Makes [`note_counted_allocator`](fn@crate::note_counted_allocator) run before `main`, and before the recorder starts.
 #[macro_export]
 macro_rules! note_counted_allocator {
     () => {
         const _: () = {
             #[used]
-            #[unsafe(link_section = ".init_array.00102")]
+            #[unsafe(link_section = ".init_array.00100")]
             static NOTE: extern "C" fn() = $crate::note_counted_allocator;
         };
     };

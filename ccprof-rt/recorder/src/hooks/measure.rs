@@ -71,7 +71,9 @@ impl Measurement {
         }
         let header = header()?;
         // Work that went to the overflow bucket, or to a pool with no hook, is no longer in the tree.
-        let has_overflowed = header.has(Flag::StackLimit) || header.has(Flag::NoSpace);
+        let has_overflowed = [Flag::StackLimit, Flag::NoSpace, Flag::Interrupted]
+            .into_iter()
+            .any(|flag| header.has(flag));
         let has_leaked = header.has(Flag::ThreadRoots)
             || has_overflowed && (is_shared || local().is_in_pool.get());
         (header.has(Flag::AllocatorCounted) && header.lost.get() == self.lost_before && !has_leaked)

@@ -13,7 +13,7 @@ mod sites;
 mod stopwatch;
 mod switch;
 
-pub use allocator::{Counted, CountedSystem, note_counted_allocator};
+pub use allocator::{Counted, CountedSystem};
 pub use arguments::Arguments;
 pub use enter::{Guard, enter, enter_recursive, enter_untimed};
 pub use future::{call_async, continue_async, enter_at_first_poll};

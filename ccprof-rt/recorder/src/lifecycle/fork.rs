@@ -5,19 +5,34 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::local::local;
 use super::{PROCESS, attach, header, thread, wall, with_process};
 use crate::format::Flag;
-use crate::sys::KeptErrno;
+use crate::sys::{KeptErrno, mask};
 
-/// Holds the lock across the fork, so that the child finds the tables whole.
+/// Holds the lock across the fork, so that the child finds the tables whole. Signals wait too, or
+/// the child's handlers would count in the parent's file.
 pub(super) extern "C" fn prepare() {
     attach();
     let local = local();
+    local.mask_before_fork.set(mask::block_all());
     local.forking.set(!local.busy.swap(true, Relaxed));
     if local.forking.get() {
         core::mem::forget(PROCESS.lock());
     }
+    header().inspect(|header| _ = header.forks_under_way.fetch_add(1, Relaxed));
 }
 
 pub(super) extern "C" fn in_parent() {
+    unlock();
+    mask::restore(local().mask_before_fork.get());
+}
+
+pub(super) extern "C" fn in_child() {
+    let _errno = KeptErrno::keep();
+    unlock();
+    restart();
+    mask::restore(local().mask_before_fork.get());
+}
+
+fn unlock() {
     let local = local();
     if local.forking.take() {
         // SAFETY: `prepare` took the lock in this thread and forgot the hold.
@@ -26,16 +41,15 @@ pub(super) extern "C" fn in_parent() {
     }
 }
 
-pub(super) extern "C" fn in_child() {
-    let _errno = KeptErrno::keep();
-    in_parent();
+fn restart() {
     let local = local();
     let own = local
         .ledger
         .get()
         .and_then(|ledger| Some((ledger, ledger.tenancy.take()?.start)));
     let in_file = with_process(|process| {
-        process.tables.restart_in_child();
+        // SAFETY: a fork leaves one thread, and `prepare` blocked its signals.
+        unsafe { process.tables.restart_in_child() };
         // The other threads were left behind.
         process.tables.ledgers().for_each(|ledger| ledger.vacate());
         process.tables.log.file().is_some()
@@ -43,11 +57,12 @@ pub(super) extern "C" fn in_child() {
     // Timers are not inherited, and the child's clocks start at zero.
     local.timer.set(None);
     local.share.set(None);
+    local.leased.set(None);
     super::OWN_THREADS.iter().for_each(|thread| thread.forget());
     let Some(header) = header() else { return };
     thread::begin(header, true);
     if let Some((ledger, start)) = own {
-        with_process(|_| thread::occupy(ledger, start));
+        with_process(|process| thread::occupy(process, ledger, start));
     }
     if header.has(Flag::Wall) && in_file == Some(true) {
         wall::start(header);

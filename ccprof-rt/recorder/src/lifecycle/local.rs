@@ -25,6 +25,7 @@ pub struct Local {
     pub busy: AtomicBool,
     /// Set while the thread holds the lock for a fork.
     pub(super) forking: Cell<bool>,
+    pub(super) mask_before_fork: Cell<u64>,
     /// Set once the thread's exit hook has run.
     pub(super) ended: Cell<bool>,
     /// `NONE` until the recorder has met the thread.
@@ -34,7 +35,7 @@ pub struct Local {
     pub(super) leased: Cell<Option<&'static Ledger>>,
     /// The stack that started the thread.
     pub(super) starter: Cell<Option<&'static Stack>>,
-    /// The thread's CPU clock and ticks when the recorder met it.
+    /// The thread's CPU clock and ticks from before it had its present ledger.
     pub(super) before: Cell<(u64, u64)>,
     /// Set in a hooked pool's threads, which may take up anyone's job while they wait.
     pub is_in_pool: Cell<bool>,

@@ -1,7 +1,7 @@
 //! The life of the process and of its threads: start-up, ticks, fork and exit.
 //!
 //! Nothing is saved at exit, since the counters are in the file already. The exit hook only adds
-//! the CPU time since each thread's last tick.
+//! the status, and the CPU time since each thread's last tick.
 
 mod fork;
 pub mod local;
@@ -13,7 +13,7 @@ mod wall;
 use core::ffi::CStr;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicPtr, compiler_fence};
+use core::sync::atomic::{AtomicBool, AtomicPtr, compiler_fence};
 
 use crate::format::{DEFAULT_MAX_STACKS, DIR_VARIABLE, Flag, Header, MAX_STACKS_VARIABLE};
 use crate::heap::{self, Following};
@@ -23,6 +23,8 @@ use crate::sys::lock::{Held, Lock};
 use crate::sys::{self, KeptErrno, process, timer};
 
 pub use thread::attach;
+#[cfg(ccprof_ldv)]
+pub use thread::detach;
 
 /// What the build chose.
 pub struct Settings {
@@ -52,10 +54,13 @@ pub struct Process {
     default_name: sys::thread::Name,
     /// The monotonic and the fast clock at start-up.
     started: (u64, u64),
+    /// Whether a ledger may be held by a thread that will get no other exit hook.
+    has_stragglers: bool,
 }
 
 static PROCESS: Lock<Option<Process>> = Lock::new(None);
 static HEADER: AtomicPtr<Header> = AtomicPtr::new(null_mut());
+static IS_ALLOCATOR_COUNTED: AtomicBool = AtomicBool::new(false);
 
 static OWN_THREADS: [&sys::thread::Unseen; 2] = [&wall::THREAD, &heap::census::THREAD];
 
@@ -111,6 +116,9 @@ pub fn start(settings: &Settings) {
     *PROCESS.lock() = Some(process);
     HEADER.point_at(header);
     process::at_fork(fork::prepare, fork::in_parent, fork::in_child);
+    if IS_ALLOCATOR_COUNTED.load(Relaxed) {
+        header.raise(Flag::AllocatorCounted);
+    }
     if settings.thread_roots {
         header.raise(Flag::ThreadRoots);
     }
@@ -132,9 +140,17 @@ pub fn start(settings: &Settings) {
             wall::start(header);
         }
         timer::handle_ticks::<ticks::Ticks>();
-        process::at_exit(at_exit);
+        process::handle_exit::<Exit>();
     }
     attach();
+    with_process(|process| process.tables.log.publish_all());
+}
+
+/// Runs before `main` in a program whose global allocator is a [`Counted`](crate::Counted). It comes
+/// after [`start`] only if a shared library made that call.
+pub extern "C" fn note_counted_allocator() {
+    IS_ALLOCATOR_COUNTED.store(true, Relaxed);
+    header().inspect(|header| header.raise(Flag::AllocatorCounted));
 }
 
 impl Process {
@@ -151,6 +167,7 @@ impl Process {
             exit_hook: sys::thread::ExitHook::new(thread::end)?,
             default_name: sys::thread::name(),
             started: both_clocks(),
+            has_stragglers: false,
         })
     }
 
@@ -183,18 +200,32 @@ fn both_clocks() -> (u64, u64) {
 
 /// Records where the code is, so that the tool can name the places where ticks fell.
 pub fn note_code() {
+    // The loader's lock may be held for ever, by a thread that the fork left behind.
+    if header().is_some_and(|header| header.has(Flag::Forked)) {
+        return;
+    }
     process::for_each_code(&mut |code| _ = with_process(|process| process.tables.note_code(&code)));
 }
 
-extern "C" fn at_exit() {
-    heap::census::at_exit();
-    note_code();
-    with_process(|process| {
-        for ledger in process.tables.ledgers() {
-            ticks::settle_finally(ledger, process.tables.header());
+struct Exit;
+
+impl process::OnExit for Exit {
+    fn exit(status: Option<u8>) {
+        let Some(header) = header() else { return };
+        if let Some(status) = status {
+            header.exit_status.store(status.into(), Relaxed);
+            header.raise(Flag::HasStatus);
         }
-        if cfg!(ccprof_latency) {
-            process.calibrate_latency();
-        }
-    });
+        header.raise(Flag::Exited);
+        heap::census::at_exit();
+        note_code();
+        with_process(|process| {
+            for ledger in process.tables.ledgers() {
+                ticks::settle_finally(ledger, header);
+            }
+            if cfg!(ccprof_latency) {
+                process.calibrate_latency();
+            }
+        });
+    }
 }

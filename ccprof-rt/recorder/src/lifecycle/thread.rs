@@ -1,13 +1,14 @@
 //! A thread begins, attaches to a ledger and ends.
 //!
-//! It attaches at its first entry, allocation or tick, since only then has it set its name.
+//! It attaches at its first entry or allocation, since only then has it set its name. Whatever must be
+//! counted before that goes to a ledger that it only leases.
 
 use core::ffi::c_void;
 
 use super::local::{local, set_current};
 use super::{Process, header, ticks, with_process};
 use crate::format::{Flag, Header, Node, frame_kind};
-use crate::record::{DETACHED, Ledger, Tenancy};
+use crate::record::{DETACHED, Ledger, Tables, Tenancy};
 use crate::sys::KeptErrno;
 use crate::sys::thread::{self, ThreadId};
 use crate::sys::timer::Timer;
@@ -56,9 +57,9 @@ fn attach_now() -> Option<&'static Ledger> {
     with_process(attach_locked)?
 }
 
-pub(super) fn attach_locked(process: &mut Process) -> Option<&'static Ledger> {
+fn attach_locked(process: &mut Process) -> Option<&'static Ledger> {
     let local = local();
-    // A tick may have come first.
+    // A signal handler may have come first.
     if local.ledger.get().is_none() {
         let ledger = lease(process)?;
         set_current(ledger.tenancy.get()?.start);
@@ -71,12 +72,34 @@ pub(super) fn attach_locked(process: &mut Process) -> Option<&'static Ledger> {
     local.ledger.get()
 }
 
+/// Goes back to a lease. The thread must hold no node: no guard may have been made since it attached.
+#[cfg(ccprof_ldv)]
+pub fn detach() {
+    let local = local();
+    with_process(|_| {
+        local.ledger.set(None);
+        local.share.set(None);
+        set_current(&DETACHED);
+    });
+}
+
 /// Takes a ledger for the name that the thread has now.
-fn lease(process: &mut Process) -> Option<&'static Ledger> {
-    let (local, tables) = (local(), &mut process.tables);
+pub(super) fn lease(process: &mut Process) -> Option<&'static Ledger> {
+    let local = local();
     if let Some(provisional) = local.leased.take() {
+        if let Some(tenancy) = provisional.tenancy.get() {
+            let cpu_ns = provisional.record.cpu_ns.get();
+            let counted_ns = cpu_ns.wrapping_sub(tenancy.cpu_offset_ns);
+            local
+                .before
+                .set((counted_ns, provisional.ticks_charged.get()));
+        }
         provisional.vacate();
     }
+    if process.has_stragglers {
+        process.has_stragglers = evict_stragglers(&process.tables);
+    }
+    let tables = &mut process.tables;
     let is_main = local.id.get().is_main();
     let own_name = thread::name();
     let name: &[u8] = match &*own_name {
@@ -91,12 +114,27 @@ fn lease(process: &mut Process) -> Option<&'static Ledger> {
         local.starter.get().unwrap_or(tables.main)
     };
     let start = tables.node(ledger, start);
-    occupy(ledger, start);
+    occupy(process, ledger, start);
     Some(ledger)
 }
 
-pub(super) fn occupy(ledger: &'static Ledger, start: &'static Node) {
+/// Frees the ledgers of threads that worked in the last round of destructors, and have gone since.
+/// Says whether any such thread is still there.
+fn evict_stragglers(tables: &Tables) -> bool {
+    let mut is_any_left = false;
+    for ledger in tables.ledgers() {
+        match ledger.tenancy.get().filter(|it| it.current.is_none()) {
+            Some(straggler) if straggler.thread.has_gone() => ledger.vacate(),
+            Some(_) => is_any_left = true,
+            None => {}
+        }
+    }
+    is_any_left
+}
+
+pub(super) fn occupy(process: &mut Process, ledger: &'static Ledger, start: &'static Node) {
     let local = local();
+    process.has_stragglers |= local.ended.get();
     let (cpu_ns, ticks) = local.before.get();
     ledger.ticks_charged.set(ticks);
     ledger.tenancy.set(Some(Tenancy {

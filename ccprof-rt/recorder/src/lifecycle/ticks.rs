@@ -22,10 +22,14 @@ impl OnTick for Ticks {
 fn charge(address: u64) -> Option<()> {
     let (local, header) = (local(), header()?);
     local.timer.get()?;
-    let ledger = local
-        .ledger
-        .get()
-        .or_else(|| try_with_process(thread::attach_locked)?)?;
+    let (ledger, node) = match local.ledger.get() {
+        Some(ledger) => (ledger, current()),
+        // The thread may have yet to set its name.
+        None => {
+            let ledger = try_with_process(thread::lease)??;
+            (ledger, ledger.tenancy.get()?.start)
+        }
+    };
     // A long system call takes several ticks and gets one signal.
     let due = settle(ledger, header)?;
     let ticks = due.saturating_sub(ledger.ticks_charged.get());
@@ -43,7 +47,6 @@ fn charge(address: u64) -> Option<()> {
     if ledger.needs_sample_room() {
         try_with_process(|process| process.tables.make_sample_room(ledger));
     }
-    let node = current();
     node.ticks.add(ticks);
     ledger.add_sample(header, node.stack_id, activity, address, ticks);
     Some(())

@@ -23,9 +23,10 @@ pub(super) static THREAD: Unseen = Unseen::new();
 
 pub(super) fn start(header: &Header) {
     header.wall_now_ns.set(Clock::MONOTONIC.now_ns());
-    if THREAD.spawn(sample_for_ever) {
-        header.raise(Flag::Wall);
-    }
+    header.raise(match THREAD.spawn(sample_for_ever) {
+        true => Flag::Wall,
+        false => Flag::NoWall,
+    });
 }
 
 extern "C" fn sample_for_ever(_: *mut c_void) -> *mut c_void {

@@ -121,6 +121,11 @@ impl Ledger {
         &tail(self.record)[..self.record.text_len as usize]
     }
 
+    /// Where the tenant counts when there is no room for a node.
+    pub fn overflow(&self) -> &'static Node {
+        self.overflow.get()
+    }
+
     pub fn vacate(&'static self) {
         if self.tenancy.take().is_some() {
             self.sites.begin_walk();
@@ -173,12 +178,19 @@ impl Tables {
     }
 
     fn new_ledger(&mut self, name: &[u8]) -> Option<&'static Ledger> {
+        self.log.is_essential = true;
+        let ledger = self.append_ledger(name);
+        self.log.is_essential = false;
+        ledger
+    }
+
+    fn append_ledger(&mut self, name: &[u8]) -> Option<&'static Ledger> {
         let id = self.ledgers.count;
         let record = self.log.append_text(&[name], |thread: &mut Thread, len| {
             (thread.text_len, thread.id) = (len, id)
         })?;
         self.ledgers.count += 1;
-        let ledger = memory::keep(Ledger {
+        let ledger = memory::keep_in_want(Ledger {
             record,
             overflow: Cell::new(&DETACHED),
             nodes: UnsafeCell::new(Index::new()),
@@ -216,7 +228,10 @@ impl Tables {
     ) -> Option<&'static Node> {
         // SAFETY: only the tenant uses the index, and hooks leave it alone while the lock is held.
         let nodes = unsafe { &mut *ledger.nodes.get() };
-        nodes.reserve()?;
+        // The ledger itself leads to its overflow node.
+        if !self.log.is_essential {
+            nodes.reserve()?;
+        }
         let links = usize::from(self.header().has(Flag::Heap));
         let node = self.log.append(links, |node: &mut Node, _| {
             (node.stack_id, node.thread_id) = (stack.id, ledger.record.id);

@@ -115,10 +115,21 @@ impl Tables {
     }
 
     /// In a forked child, moves to a file of its own with every stack kept and every count at zero.
-    pub fn restart_in_child(&mut self) {
-        self.log.move_to_new_file();
-        self.header().lost.set(0);
-        self.header().raise(Flag::Forked);
+    ///
+    /// # Safety
+    /// The process must have no other thread, and take no signal.
+    pub unsafe fn restart_in_child(&mut self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.log.leave_parents_file() };
+        let header = self.header();
+        header.lost.set(0);
+        header.lost_blocks.set(0);
+        header.lost_forks.store(0, Relaxed);
+        header.forks_under_way.store(0, Relaxed);
+        // The parent may have exited before the header was copied.
+        header.lower(Flag::Exited);
+        header.lower(Flag::HasStatus);
+        header.raise(Flag::Forked);
         self.clear_counts();
     }
 }

@@ -47,6 +47,7 @@ pub(super) fn timespec(ns: u64) -> Timespec {
 }
 
 pub fn sleep(ns: u64) {
+    let _whole = super::Uncancellable::begin();
     // SAFETY: the time is valid, and the remainder may be null.
     unsafe { libc::nanosleep(&timespec(ns), core::ptr::null_mut()) };
 }

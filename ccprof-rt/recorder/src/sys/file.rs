@@ -4,28 +4,37 @@ use core::ffi::CStr;
 use core::fmt::Write;
 use core::ptr::NonNull;
 
-use super::{Path, Text, errno, libc, memory};
+use super::clock::Clock;
+use super::{Path, Text, Uncancellable, errno, libc, limits, memory};
 
-struct File(i32);
+/// More than the name of a file from [`create_in`].
+const ROOM_FOR_NAME: usize = 64;
+
+struct File {
+    descriptor: i32,
+    _whole: Uncancellable,
+}
 
 impl File {
     fn open(path: &CStr, flags: i32) -> Option<Self> {
+        let _whole = Uncancellable::begin();
         // SAFETY: the path ends in a NUL, and the mode is there in case the flags create the file.
-        let file = unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, 0o600) };
-        (file >= 0).then(|| Self(file))
+        let descriptor = unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, 0o600) };
+        (descriptor >= 0).then(|| Self { descriptor, _whole })
     }
 }
 
 impl Drop for File {
     fn drop(&mut self) {
         // SAFETY: this value opened the descriptor and is its only user.
-        unsafe { libc::close(self.0) };
+        unsafe { libc::close(self.descriptor) };
     }
 }
 
 /// Makes `folder` absolute, so that it outlasts a change of working directory, and creates it.
-pub fn make_folder(folder: &CStr, absolute: &mut Path) {
-    if !folder.to_bytes().starts_with(b"/") {
+pub fn make_folder(folder: &CStr, absolute: &mut Path) -> Option<()> {
+    let folder = folder.to_bytes();
+    if !folder.starts_with(b"/") {
         // SAFETY: `getcwd` writes at most `len` bytes, ended by a NUL if it succeeds.
         absolute.fill(|buffer, len| unsafe {
             if libc::getcwd(buffer, len).is_null() {
@@ -34,9 +43,13 @@ pub fn make_folder(folder: &CStr, absolute: &mut Path) {
                 CStr::from_ptr(buffer.cast()).count_bytes() as isize
             }
         });
+        // The working directory may have been removed.
+        absolute.starts_with(b"/").then_some(())?;
+    }
+    if absolute.len() + folder.len() + ROOM_FOR_NAME > size_of_val(&absolute.bytes) {
+        return None;
     }
     for part in folder
-        .to_bytes()
         .split(|&byte| byte == b'/')
         .filter(|part| !part.is_empty())
     {
@@ -45,15 +58,18 @@ pub fn make_folder(folder: &CStr, absolute: &mut Path) {
         // SAFETY: the path ends in a NUL.
         unsafe { libc::mkdir(absolute.as_c_str().as_ptr(), 0o777) };
     }
+    Some(())
 }
 
-/// Creates an empty file that is named after this process and readable by its owner alone, and
-/// appends its name to `folder`.
+/// Creates an empty file that its owner alone can read, and appends its name to `folder`.
+///
+/// The name has the time as well as the process's id. The file is opened again by name, and so that
+/// must never pass to another process with the same id, even after the folder is cleared.
 pub fn create_in(folder: &mut Path, extension: &str) -> Option<()> {
     let len = folder.len();
-    for attempt in 0u32.. {
+    for stamp in Clock::CALENDAR.now_ns().. {
         folder.truncate(len);
-        write!(folder, "/{}-{attempt}.{extension}", libc::getpid()).ok()?;
+        write!(folder, "/{}-{stamp:x}.{extension}", libc::getpid()).ok()?;
         match File::open(
             folder.as_c_str(),
             libc::O_RDWR | libc::O_CREAT | libc::O_EXCL,
@@ -73,19 +89,16 @@ pub fn remove(path: &CStr) {
 
 /// Extends a file and maps the new part.
 pub fn map_extension(path: &CStr, offset: usize, len: usize) -> Option<NonNull<u8>> {
-    let mut size_limit = [u64::MAX; 2];
-    // SAFETY: it writes two integers.
-    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut size_limit) };
     // Growing past `ulimit -f` would kill the program.
-    if (offset + len) as u64 > size_limit[0] {
+    if (offset + len) as u64 > limits(libc::RLIMIT_FSIZE)[0] {
         return None;
     }
     let file = File::open(path, libc::O_RDWR)?;
     // The disk is reserved now, or a full one would be a SIGBUS later.
     loop {
         // SAFETY: the descriptor is open.
-        match unsafe { libc::posix_fallocate(file.0, offset as i64, len as i64) } {
-            0 => return memory::map(len, libc::MAP_SHARED, file.0, offset as u64),
+        match unsafe { libc::posix_fallocate(file.descriptor, offset as i64, len as i64) } {
+            0 => return memory::map(len, libc::MAP_SHARED, file.descriptor, offset as u64),
             libc::EINTR => {}
             _ => return None,
         }
@@ -97,7 +110,7 @@ pub fn read_start<const N: usize>(path: &CStr) -> Text<N> {
     let mut text = Text::new();
     if let Some(file) = File::open(path, 0) {
         // SAFETY: `read` writes at most `len` bytes.
-        text.fill(|buffer, len| unsafe { libc::read(file.0, buffer, len) });
+        text.fill(|buffer, len| unsafe { libc::read(file.descriptor, buffer, len) });
     }
     text
 }
@@ -110,13 +123,13 @@ pub fn map_whole(name: &[u8]) -> Option<&'static [u8]> {
     let file = File::open(path.as_c_str(), 0)?;
     // SAFETY: the descriptor is open, and the mapping is new, as long as the file and never unmapped.
     unsafe {
-        let len = usize::try_from(libc::lseek(file.0, 0, libc::SEEK_END)).ok()?;
+        let len = usize::try_from(libc::lseek(file.descriptor, 0, libc::SEEK_END)).ok()?;
         let start = libc::mmap(
             core::ptr::null_mut(),
             len,
             libc::PROT_READ,
             libc::MAP_PRIVATE,
-            file.0,
+            file.descriptor,
             0,
         );
         (start.addr() != usize::MAX).then(|| core::slice::from_raw_parts(start, len))

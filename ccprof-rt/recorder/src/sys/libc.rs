@@ -11,16 +11,24 @@ pub const O_EXCL: c_int = 0o200;
 pub const O_CLOEXEC: c_int = 0o2000000;
 pub const PROT_READ_WRITE: c_int = 3;
 pub const MAP_SHARED: c_int = 1;
+pub const MAP_FIXED: c_int = 0x10;
 pub const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
 pub const MREMAP_MAYMOVE_FIXED: c_int = 3;
 pub const SC_PAGESIZE: c_int = 30;
 pub const RLIMIT_FSIZE: c_int = 1;
+pub const RLIMIT_AS: c_int = 9;
 pub const SIGURG: c_int = 23;
+pub const SIG_DFL: usize = 0;
+pub const SIG_IGN: usize = 1;
+pub const SIG_BLOCK: c_int = 0;
 pub const SIG_UNBLOCK: c_int = 1;
 pub const SIG_SETMASK: c_int = 2;
 pub const SA_SIGINFO: c_int = 4;
 pub const SA_ONSTACK: c_int = 0x0800_0000;
 pub const SA_RESTART: c_int = 0x1000_0000;
+pub const SA_NODEFER: c_int = 0x4000_0000;
+pub const SA_RESETHAND: c_int = 1 << 31;
+pub const PTHREAD_CANCEL_DISABLE: c_int = 1;
 pub const SI_TIMER: c_int = -2;
 pub const SIGEV_THREAD_ID: c_int = 4;
 pub const PR_SET_NAME: c_int = 15;
@@ -82,7 +90,7 @@ pub struct Timespec {
     pub nanoseconds: i64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct SigAction {
     pub handler: usize,
@@ -138,12 +146,19 @@ unsafe extern "C" {
     pub safe fn __errno_location() -> *mut c_int;
     pub safe fn __libc_current_sigrtmin() -> c_int;
     pub safe fn abort() -> !;
+    #[cfg(not(target_env = "gnu"))]
     pub safe fn atexit(hook: Hook) -> c_int;
     pub safe fn getpid() -> c_int;
     pub safe fn malloc(size: usize) -> *mut c_void;
+    #[cfg(target_env = "gnu")]
+    pub safe fn on_exit(hook: extern "C" fn(c_int, usize), argument: usize) -> c_int;
     pub safe fn pthread_atfork(prepare: Hook, parent: Hook, child: Hook) -> c_int;
     pub safe fn sched_yield() -> c_int;
     pub safe fn sysconf(name: c_int) -> c_long;
+
+    /// The other names of `sigaction` and `signal`, which the recorder's hide.
+    pub fn __sigaction(signal: c_int, action: *const SigAction, old: *mut SigAction) -> c_int;
+    pub fn bsd_signal(signal: c_int, handler: usize) -> usize;
 
     pub fn clock_getres(clock: c_int, time: *mut Timespec) -> c_int;
     pub fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int;
@@ -181,12 +196,12 @@ unsafe extern "C" {
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn pthread_join(thread: usize, result: *mut *mut c_void) -> c_int;
     pub fn pthread_key_create(key: *mut c_uint, destructor: extern "C" fn(*mut c_void)) -> c_int;
+    pub fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;
     pub fn pthread_setspecific(key: c_uint, value: *const c_void) -> c_int;
-
     pub fn read(file: c_int, buffer: *mut u8, len: usize) -> isize;
     pub fn readlink(path: *const c_char, buffer: *mut u8, len: usize) -> isize;
     pub fn secure_getenv(name: *const c_char) -> *const c_char;
-    pub fn sigaction(signal: c_int, action: *const SigAction, old: *mut SigAction) -> c_int;
+    pub fn setrlimit(resource: c_int, limits: *const [u64; 2]) -> c_int;
     pub fn syscall(number: c_long, ...) -> c_long;
     pub fn unlink(path: *const c_char) -> c_int;
     pub fn waitpid(child: c_int, status: *mut c_int, options: c_int) -> c_int;

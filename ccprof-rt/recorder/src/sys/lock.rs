@@ -1,28 +1,13 @@
 //! A lock that a signal handler may try and a forked child may release.
 
 use core::cell::UnsafeCell;
+use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
-use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Release};
 
-use super::{clock, libc};
+use super::primitives::{AtomicBool, wait_until};
 
-/// Asks again and again, with ever more patience.
-#[inline(never)]
-pub fn wait_until(is_ready: &dyn Fn() -> bool) {
-    let mut tries = 0u64;
-    while !is_ready() {
-        let _errno = super::KeptErrno::keep();
-        tries += 1;
-        match tries {
-            ..100 => core::hint::spin_loop(),
-            100..110 => _ = libc::sched_yield(),
-            // Yielding never lets a holder of lower priority run.
-            _ => clock::sleep(50_000),
-        }
-    }
-}
-
+#[derive(Default)]
 pub struct Lock<T> {
     held: AtomicBool,
     value: UnsafeCell<T>,
@@ -31,9 +16,10 @@ pub struct Lock<T> {
 // SAFETY: only the holder reaches the value.
 unsafe impl<T: Send> Sync for Lock<T> {}
 
-pub struct Held<'a, T>(&'a Lock<T>);
+pub struct Held<'a, T>(&'a Lock<T>, PhantomData<&'a mut T>);
 
 impl<T> Lock<T> {
+    #[cfg(not(loom))]
     pub const fn new(value: T) -> Self {
         Self {
             held: AtomicBool::new(false),
@@ -42,12 +28,12 @@ impl<T> Lock<T> {
     }
 
     pub fn try_lock(&self) -> Option<Held<'_, T>> {
-        (!self.held.swap(true, Acquire)).then(|| Held(self))
+        (!self.held.swap(true, Acquire)).then(|| Held(self, PhantomData))
     }
 
     pub fn lock(&self) -> Held<'_, T> {
         wait_until(&|| !self.held.swap(true, Acquire));
-        Held(self)
+        Held(self, PhantomData)
     }
 
     /// Takes up a hold that was forgotten.
@@ -55,7 +41,7 @@ impl<T> Lock<T> {
     /// # Safety
     /// This thread must hold the lock, and no [`Held`] may exist.
     pub unsafe fn assume_held(&self) -> Held<'_, T> {
-        Held(self)
+        Held(self, PhantomData)
     }
 }
 

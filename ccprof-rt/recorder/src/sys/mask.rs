@@ -21,19 +21,39 @@ unsafe fn change(how: c_int, mask: Option<&u64>, old: *mut u64) -> c_int {
     unsafe { libc::syscall(libc::SYS_RT_SIGPROCMASK, i64::from(how), mask, old, 8usize) as c_int }
 }
 
-pub(super) fn unblock(signals: u64) {
-    // SAFETY: the pointer is null.
-    unsafe { change(libc::SIG_UNBLOCK, Some(&signals), null_mut()) };
+fn is_blanket(mask: u64) -> bool {
+    (mask as u32).count_ones() >= NEARLY_ALL
 }
 
-/// Runs `work` with every signal blocked that a program can block.
-pub(super) fn with_all_blocked<R>(work: impl FnOnce() -> R) -> R {
+/// For a thread that may have been started with every signal blocked.
+pub(super) fn spare_ticks() {
+    let mut mask = 0;
+    // SAFETY: the pointers are to a local, and null.
+    unsafe {
+        change(libc::SIG_BLOCK, None, &mut mask);
+        if mask & TICKS != 0 && is_blanket(mask) {
+            change(libc::SIG_UNBLOCK, Some(&TICKS), null_mut());
+        }
+    }
+}
+
+/// Blocks every signal that a program can block, and gives the mask for [`restore`].
+pub fn block_all() -> u64 {
     let mut old = 0;
     // SAFETY: `old` is a local.
     unsafe { change(libc::SIG_SETMASK, Some(&!reserved()), &mut old) };
-    let result = work();
+    old
+}
+
+pub fn restore(mask: u64) {
     // SAFETY: the pointer is null.
-    unsafe { change(libc::SIG_SETMASK, Some(&old), null_mut()) };
+    unsafe { change(libc::SIG_SETMASK, Some(&mask), null_mut()) };
+}
+
+pub(super) fn with_all_blocked<R>(work: impl FnOnce() -> R) -> R {
+    let old = block_all();
+    let result = work();
+    restore(old);
     result
 }
 
@@ -50,8 +70,8 @@ fn reserved() -> u64 {
 /// As for `sigprocmask`.
 pub unsafe extern "C" fn sigprocmask(how: c_int, mask: *const u64, old: *mut u64) -> c_int {
     let spare = |&mask: &u64| {
-        let is_blanket = how != libc::SIG_UNBLOCK && (mask as u32).count_ones() >= NEARLY_ALL;
-        mask & !reserved() & !(if is_blanket { TICKS } else { 0 })
+        let blocks_all = how != libc::SIG_UNBLOCK && is_blanket(mask);
+        mask & !reserved() & !(if blocks_all { TICKS } else { 0 })
     };
     // SAFETY: the caller's promise.
     unsafe { change(how, mask.as_ref().map(spare).as_ref(), old) }

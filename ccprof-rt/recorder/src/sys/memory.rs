@@ -1,8 +1,9 @@
 //! Memory that does not come from the program's allocator. Mappings are zeroed and never unmapped.
 
 use core::ptr::{NonNull, null_mut};
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::libc;
+use super::{libc, limits};
 
 /// A multiple of every page size.
 pub const GRANULE: usize = 64 * 1024;
@@ -30,26 +31,77 @@ pub(super) fn map(len: usize, flags: i32, file: i32, offset: u64) -> Option<NonN
 ///
 /// # Safety
 /// Both must be whole mappings of `len` bytes, and users of `old` must accept the new contents.
-pub unsafe fn replace(old: NonNull<u8>, new: NonNull<u8>, len: usize) {
+pub unsafe fn replace(old: NonNull<u8>, new: NonNull<u8>, len: usize) -> Option<()> {
+    let flags = libc::MREMAP_MAYMOVE_FIXED;
     // SAFETY: the caller's promise.
+    let moved = unsafe { libc::mremap(new.as_ptr(), len, len, flags, old.as_ptr()) };
+    (moved == old.as_ptr()).then_some(())
+}
+
+/// Turns a mapping into private memory that starts with the same `used` bytes. It takes no more
+/// addresses meanwhile, since those may be what has run out.
+///
+/// # Safety
+/// It must be a whole mapping of `len` bytes, a multiple of [`GRANULE`], and the process must have
+/// no other thread and take no signal.
+pub unsafe fn make_private(start: NonNull<u8>, used: usize, len: usize) -> Option<()> {
+    static mut ASIDE: [u8; GRANULE] = [0; GRANULE];
+    let aside = (&raw mut ASIDE).cast::<u8>();
+    let flags = libc::MAP_PRIVATE_ANONYMOUS | libc::MAP_FIXED;
+    let [soft, hard] = limits(libc::RLIMIT_AS);
+    // SAFETY: each piece is within the mapping, and nothing else runs that could use it or `ASIDE`.
     unsafe {
-        libc::mremap(
-            new.as_ptr(),
-            len,
-            len,
-            libc::MREMAP_MAYMOVE_FIXED,
-            old.as_ptr(),
-        )
-    };
+        // A process that is over its limit could not even replace a mapping.
+        libc::setrlimit(libc::RLIMIT_AS, &[hard, hard]);
+        let is_done = (0..len).step_by(GRANULE).all(|offset| {
+            let piece = start.add(offset).as_ptr();
+            let kept = used.saturating_sub(offset).min(GRANULE);
+            aside.copy_from_nonoverlapping(piece, kept);
+            let is_new = libc::mmap(piece, GRANULE, libc::PROT_READ_WRITE, flags, -1, 0) == piece;
+            if is_new {
+                piece.copy_from_nonoverlapping(aside, kept);
+            }
+            is_new
+        });
+        libc::setrlimit(libc::RLIMIT_AS, &[soft, hard]);
+        is_done.then_some(())
+    }
 }
 
 /// Moves a value to memory of its own, for good.
 pub fn keep<T>(value: T) -> Option<&'static T> {
-    let place = map_private(size_of::<T>())?.cast::<T>();
     // SAFETY: the mapping is new, aligned, large enough and never unmapped.
+    map_private(size_of::<T>()).map(|place| unsafe { settle(value, place) })
+}
+
+/// The same, with a reserve for some dozens of small values when no memory is to be had.
+pub fn keep_in_want<T>(value: T) -> Option<&'static T> {
+    #[repr(align(64))]
+    struct Line {
+        _bytes: [u8; 64],
+    }
+    const LINES: usize = 512;
+    static mut RESERVE: [Line; LINES] = [const { Line { _bytes: [0; 64] } }; LINES];
+    static TAKEN: AtomicUsize = AtomicUsize::new(0);
+
+    const { assert!(align_of::<T>() <= align_of::<Line>()) };
+    let place = map_private(size_of::<T>()).or_else(|| {
+        let lines = size_of::<T>().div_ceil(size_of::<Line>());
+        let first = TAKEN.fetch_add(lines, Relaxed);
+        let start = (&raw mut RESERVE).cast::<Line>().wrapping_add(first);
+        NonNull::new(start.cast()).filter(|_| first + lines <= LINES)
+    });
+    // SAFETY: as in `keep`, or these lines of the reserve are given out this once.
+    place.map(|place| unsafe { settle(value, place) })
+}
+
+/// # Safety
+/// `place` must have room and alignment for the value, and be its own for ever.
+unsafe fn settle<T>(value: T, place: NonNull<u8>) -> &'static T {
+    // SAFETY: the caller's promise.
     unsafe {
-        place.write(value);
-        Some(place.as_ref())
+        place.cast().write(value);
+        place.cast().as_ref()
     }
 }
 

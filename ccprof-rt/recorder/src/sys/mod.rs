@@ -2,8 +2,11 @@
 //!
 //! Unless a function says otherwise it is safe in a signal handler, though it may change `errno`.
 
+pub mod actions;
 pub mod clock;
 pub mod file;
+#[cfg(ccprof_ldv)]
+pub mod gate;
 mod libc;
 pub mod lock;
 pub mod mask;
@@ -11,6 +14,57 @@ pub mod memory;
 pub mod process;
 pub mod thread;
 pub mod timer;
+
+/// What `lock` and `gate` take from the platform. The models in `tests/loom` put loom's in its place.
+mod primitives {
+    pub use core::sync::atomic::AtomicBool;
+    #[cfg(ccprof_ldv)]
+    pub use core::sync::atomic::AtomicPtr;
+
+    /// Asks again and again, with ever more patience.
+    #[inline(never)]
+    pub fn wait_until(is_ready: &dyn Fn() -> bool) {
+        let mut tries = 0u64;
+        while !is_ready() {
+            let _errno = super::KeptErrno::keep();
+            tries += 1;
+            match tries {
+                ..100 => core::hint::spin_loop(),
+                100..110 => _ = super::libc::sched_yield(),
+                // Yielding never lets a holder of lower priority run.
+                _ => super::clock::sleep(50_000),
+            }
+        }
+    }
+}
+
+/// While it lasts, `pthread_cancel` waits. It would otherwise end the thread inside the recorder,
+/// at a place where the program has no cancellation point.
+struct Uncancellable(i32);
+
+impl Uncancellable {
+    fn begin() -> Self {
+        let mut before = 0;
+        // SAFETY: it writes one integer.
+        unsafe { libc::pthread_setcancelstate(libc::PTHREAD_CANCEL_DISABLE, &mut before) };
+        Self(before)
+    }
+}
+
+impl Drop for Uncancellable {
+    fn drop(&mut self) {
+        // SAFETY: it writes one integer.
+        unsafe { libc::pthread_setcancelstate(self.0, &mut 0) };
+    }
+}
+
+/// The soft and the hard limit on a resource.
+fn limits(resource: i32) -> [u64; 2] {
+    let mut limits = [u64::MAX; 2];
+    // SAFETY: it writes two integers.
+    unsafe { libc::getrlimit(resource, &mut limits) };
+    limits
+}
 
 /// Restores `errno` when dropped, so that the program never sees the recorder's failures.
 pub struct KeptErrno(i32);

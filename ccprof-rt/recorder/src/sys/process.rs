@@ -6,12 +6,33 @@ use core::ptr::{null, null_mut};
 
 use super::{Path, errno, libc};
 
-pub use libc::{abort, atexit as at_exit, pthread_atfork as at_fork};
+pub use libc::{abort, pthread_atfork as at_fork};
+
+pub trait OnExit {
+    /// Runs inside `exit`, with its status if the C library tells that.
+    fn exit(status: Option<u8>);
+}
+
+#[cfg(target_env = "gnu")]
+pub fn handle_exit<T: OnExit>() {
+    extern "C" fn hook<T: OnExit>(status: c_int, _: usize) {
+        T::exit(Some(status as u8));
+    }
+    libc::on_exit(hook::<T>, 0);
+}
+
+#[cfg(not(target_env = "gnu"))]
+pub fn handle_exit<T: OnExit>() {
+    extern "C" fn hook<T: OnExit>() {
+        T::exit(None);
+    }
+    libc::atexit(hook::<T>);
+}
 
 /// A variable that is set and not empty. A set-user-id program sees none.
 pub fn variable(name: &CStr) -> Option<&'static CStr> {
-    // SAFETY: the result is null or ends in a NUL, and callers are done with it before `main`
-    // can change the environment.
+    // SAFETY: the result is null or ends in a NUL. Callers are done with it before the program can
+    // change the environment: they run at start-up, or in a forked child's only thread.
     let value = unsafe { CStr::from_ptr(libc::secure_getenv(name.as_ptr()).as_ref()?) };
     (!value.is_empty()).then_some(value)
 }

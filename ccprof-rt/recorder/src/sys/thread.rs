@@ -5,6 +5,7 @@ use core::fmt::Write;
 use core::ptr::{dangling, null, null_mut};
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+use super::clock::Clock;
 use super::{Text, file, libc, mask};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +22,10 @@ impl ThreadId {
 
     pub fn is_main(self) -> bool {
         self.0 == libc::getpid()
+    }
+
+    pub fn has_gone(self) -> bool {
+        Clock::cpu(self).now_ns() == 0
     }
 
     /// Whether the thread is running, or waiting only for a processor.

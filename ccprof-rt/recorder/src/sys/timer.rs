@@ -6,16 +6,11 @@
 use core::ffi::{c_int, c_void};
 use core::num::NonZeroI32;
 use core::ptr::null_mut;
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::AtomicU8;
 
 use super::clock::{Clock, timespec};
 use super::thread::ThreadId;
-use super::{KeptErrno, libc, mask};
-
-type Handler = unsafe extern "C" fn(c_int, *const libc::SigInfo, *const c_void);
-
-/// Its address marks this recorder's signals: a library loaded later may hold another recorder.
-static EARLIER_HANDLER: AtomicUsize = AtomicUsize::new(0);
+use super::{KeptErrno, actions, libc, mask};
 
 pub trait OnTick {
     /// Runs in a signal handler, with the program counter that was interrupted.
@@ -23,17 +18,7 @@ pub trait OnTick {
 }
 
 pub fn handle_ticks<T: OnTick>() {
-    let action = libc::SigAction {
-        handler: handle::<T> as Handler as usize,
-        flags: libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK,
-        // One of the program's handlers must not find the recorder half-way through a tick.
-        mask: [u64::MAX; 16],
-        restorer: 0,
-    };
-    let mut earlier = libc::SigAction::default();
-    // SAFETY: both point to a `struct sigaction`, and the handler has the type that the flags say.
-    unsafe { libc::sigaction(libc::SIGURG, &action, &mut earlier) };
-    EARLIER_HANDLER.store(earlier.handler, Relaxed);
+    actions::take_ticks(handle::<T>);
 }
 
 unsafe extern "C" fn handle<T: OnTick>(
@@ -41,28 +26,23 @@ unsafe extern "C" fn handle<T: OnTick>(
     info: *const libc::SigInfo,
     context: *const c_void,
 ) {
-    const SIG_IGN: usize = 1;
-    // SAFETY: the kernel passes a whole `siginfo_t` and `ucontext_t`. An earlier handler that takes
-    // one argument ignores the other two.
-    unsafe {
-        if (*info).code == libc::SI_TIMER && (*info).value == marker() {
-            let _errno = KeptErrno::keep();
-            T::tick(
-                context
-                    .byte_add(libc::CONTEXT_PC_OFFSET)
-                    .cast::<u64>()
-                    .read(),
-            );
-        } else if EARLIER_HANDLER.load(Relaxed) > SIG_IGN {
-            core::mem::transmute::<usize, Handler>(EARLIER_HANDLER.load(Relaxed))(
-                signal, info, context,
-            );
+    // SAFETY: the kernel passes a whole `siginfo_t` and `ucontext_t`.
+    let address = unsafe {
+        if (*info).code != libc::SI_TIMER || (*info).value != marker() {
+            return actions::pass_on(signal, info, context);
         }
-    }
+        let place = context.byte_add(libc::CONTEXT_PC_OFFSET);
+        place.cast::<u64>().read()
+    };
+    let _errno = KeptErrno::keep();
+    // One of the program's handlers must not find the recorder half-way through a tick.
+    mask::with_all_blocked(|| T::tick(address));
 }
 
+/// Marks this recorder's signals: a library loaded later may hold another recorder.
 fn marker() -> usize {
-    (&raw const EARLIER_HANDLER).addr()
+    static MARKER: AtomicU8 = AtomicU8::new(0);
+    (&raw const MARKER).addr()
 }
 
 /// The kernel's id plus one, so that zeros are `None`.
@@ -102,8 +82,7 @@ impl Timer {
                 null_mut::<c_void>(),
             );
         }
-        // A thread may have been started with every signal blocked.
-        mask::unblock(mask::TICKS);
+        mask::spare_ticks();
         NonZeroI32::new(timer.wrapping_add(1)).map(Self)
     }
 

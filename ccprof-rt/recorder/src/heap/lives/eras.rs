@@ -4,17 +4,15 @@
 //! census waits until no thread is inside one, and so sees every count at one moment.
 
 use core::cell::{Cell, UnsafeCell};
-use core::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use core::sync::atomic::{AtomicBool, AtomicU32};
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::tally::Subject;
 use crate::format::State::{Drag, Use};
 use crate::format::{Changes, Counter, LastUse, MAX_COLUMNS, STATES};
-use crate::heap::{self, Tracker, shadow};
-use crate::lifecycle::count_lost;
+use crate::heap::{self, Tracker, count_lost, shadow};
 use crate::lifecycle::local::local;
 use crate::record::{Index, Tables, tail};
-use crate::sys::lock::wait_until;
+use crate::sys::gate::{Gate, Pass};
 use crate::sys::memory::Reserved;
 
 /// Some months of eras, and more blocks than a thread can read in one. Both only reserve addresses.
@@ -32,7 +30,7 @@ pub(super) struct Start {
 pub struct Eras {
     /// The first is 1.
     open: AtomicU32,
-    is_paused: AtomicBool,
+    gate: Gate,
     starts: Reserved<Cell<Start>>,
 }
 
@@ -40,10 +38,15 @@ impl Eras {
     pub fn new() -> Option<Self> {
         Some(Self {
             open: AtomicU32::new(1),
-            is_paused: AtomicBool::new(false),
+            gate: Gate::default(),
             // SAFETY: zeros are a start.
             starts: unsafe { Reserved::new(MAX_ERAS) }?,
         })
+    }
+
+    /// Under the process's lock, before the share is used.
+    pub fn admit(&self, share: &'static Share) {
+        self.gate.admit(&share.pass);
     }
 
     #[inline(always)]
@@ -61,7 +64,7 @@ pub(super) struct Read {
 
 /// The part of a thread's share that `--ldv` adds.
 pub struct Share {
-    is_inside: AtomicBool,
+    pass: Pass,
     reads: Reserved<Read>,
     read_count: Cell<usize>,
     pub(super) changes: &'static [Counter],
@@ -71,7 +74,7 @@ pub struct Share {
 impl Share {
     pub fn new(tables: &mut Tables) -> Option<Self> {
         Some(Self {
-            is_inside: AtomicBool::new(false),
+            pass: Pass::default(),
             // SAFETY: an entry is written before it is read.
             reads: unsafe { Reserved::new(MAX_READS) }?,
             read_count: Cell::new(0),
@@ -95,19 +98,13 @@ impl Section {
     /// `None` in a signal handler that interrupted a section or a census.
     #[inline(always)]
     pub fn enter(share: &'static heap::Share) -> Option<Self> {
-        let (eras, is_inside) = (&share.tracker.eras, &share.lives.is_inside);
         if local().follows_blocks.replace(true) {
             return None;
         }
-        loop {
-            is_inside.store(true, SeqCst);
-            if !eras.is_paused.load(SeqCst) {
-                let now = eras.open.load(Relaxed);
-                return Some(Self { share, now });
-            }
-            is_inside.store(false, Release);
-            wait_until(&|| !eras.is_paused.load(Relaxed));
-        }
+        let eras = &share.tracker.eras;
+        eras.gate.enter(&share.lives.pass);
+        let now = eras.open.load(Relaxed);
+        Some(Self { share, now })
     }
 
     /// Gives the address of the new [`Read`], or null.
@@ -143,7 +140,7 @@ impl Section {
 impl Drop for Section {
     #[inline(always)]
     fn drop(&mut self) {
-        self.share.lives.is_inside.store(false, Release);
+        self.share.lives.pass.leave();
         local().follows_blocks.set(false);
     }
 }
@@ -154,10 +151,7 @@ pub struct Pause(&'static Tracker);
 impl Pause {
     pub(in crate::heap) fn begin(tracker: &'static Tracker) -> Self {
         local().follows_blocks.set(true);
-        tracker.eras.is_paused.store(true, SeqCst);
-        for share in heap::Share::all(tracker) {
-            wait_until(&|| !share.lives.is_inside.load(SeqCst));
-        }
+        tracker.eras.gate.shut();
         Self(tracker)
     }
 
@@ -180,7 +174,7 @@ impl Pause {
                 }
             }
         }
-        eras.is_paused.store(false, SeqCst);
+        eras.gate.open();
         local().follows_blocks.set(false);
     }
 }

@@ -26,6 +26,7 @@ use super::trailer::Trailer;
 use super::{Following, shadow, sites};
 use crate::format::State::{self, Drag, Lag, Use, Void};
 use crate::format::{Holding, reads};
+use crate::lifecycle::detach;
 use crate::lifecycle::local::{current, local};
 use crate::sys::memory::{stow, unstow};
 
@@ -269,6 +270,16 @@ pub(super) extern "C" fn on_read(address: *const u8, is_certain: bool) {
     let Some(site) = sites::of_caller(is_certain) else {
         return;
     };
+    // A new thread reads its closure before it sets its name.
+    let was_attached = local.ledger.get().is_some();
+    count_read(address, site);
+    if !was_attached {
+        detach();
+    }
+}
+
+#[inline(always)]
+fn count_read(address: *const u8, site: u32) {
     let Some(share) = super::Share::own() else {
         return shadow::clear_one(address);
     };

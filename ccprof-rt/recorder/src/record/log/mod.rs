@@ -1,10 +1,14 @@
 //! The append-only file, mapped in extents that double in size.
 
+mod fork;
+
 use core::ffi::CStr;
 use core::ptr::NonNull;
-use core::sync::atomic::Ordering::Release;
+use core::sync::atomic::{AtomicU64, Ordering::Release};
 
-use crate::format::{ALIGN, EXTENSION, Flag, Header, MAGIC, Record, Tag, VERSION};
+use crate::format::{
+    ALIGN, EXTENSION, Flag, Header, MAGIC, RELEASE, Record, Tag, UNRECORDED_EXTENSION, VERSION,
+};
 use crate::sys::clock::Clock;
 use crate::sys::thread::ThreadId;
 use crate::sys::{Path, file, memory};
@@ -12,6 +16,8 @@ use crate::sys::{Path, file, memory};
 const LARGEST_EXTENT: usize = 32 << 20;
 /// With the size above, a recording stops growing at about 4 GiB.
 const MAX_EXTENTS: usize = 138;
+/// Kept back for the ledgers of the threads that come when the file cannot grow: 64 at least.
+const RESERVE: usize = 16 << 10;
 
 #[derive(Clone, Copy)]
 struct Extent {
@@ -28,6 +34,8 @@ pub struct Log {
     mapped: usize,
     /// The header has a copy, but after a fork that is the parent's.
     used: usize,
+    /// Whether a record may take from the [`RESERVE`].
+    pub(super) is_essential: bool,
 }
 
 // SAFETY: the extents are mappings that belong to no thread.
@@ -38,14 +46,9 @@ impl Log {
     /// memory: the hot path and `measure` then work as usual.
     pub fn create(folder: Option<&CStr>, max_stacks: u32) -> Option<Self> {
         let mut path = Path::new();
-        let in_file = folder.and_then(|folder| {
-            file::make_folder(folder, &mut path);
-            file::create_in(&mut path, EXTENSION)?;
-            file::map_extension(path.as_c_str(), 0, memory::GRANULE).or_else(|| {
-                file::remove(path.as_c_str());
-                None
-            })
-        });
+        let in_file = folder
+            .and_then(|folder| file::make_folder(folder, &mut path))
+            .and_then(|()| begin_file(&mut path));
         if in_file.is_none() {
             path.truncate(0);
         }
@@ -55,8 +58,9 @@ impl Log {
         (header.version, header.max_stacks) = (VERSION, max_stacks);
         header.started_ns = Clock::CALENDAR.now_ns();
         header.tick_ns = Clock::ticks(ThreadId::current()).period_ns().max(1_000_000);
-        header.used.set(size_of::<Header>() as u64);
-        header.magic = MAGIC;
+        for (to, from) in header.release.iter_mut().zip(RELEASE.bytes()) {
+            *to = from;
+        }
         Some(Self {
             path,
             extents: [Extent {
@@ -66,6 +70,7 @@ impl Log {
             extent_count: 1,
             mapped: memory::GRANULE,
             used: size_of::<Header>(),
+            is_essential: false,
         })
     }
 
@@ -85,8 +90,9 @@ impl Log {
         fill: impl FnOnce(&mut R, &mut [R::Item]),
     ) -> Option<&'static R> {
         let len = (size_of::<R>() + items * size_of::<R::Item>()).next_multiple_of(ALIGN);
-        if len > self.mapped - self.used {
-            self.grow(len)?;
+        let left = self.mapped - self.used;
+        if len + RESERVE > left && self.grow(len + RESERVE).is_none() {
+            (self.is_essential && len <= left).then_some(())?;
         }
         let start = self.next_record();
         // Lets `tail` reach past the fixed part.
@@ -217,43 +223,26 @@ impl Log {
             })
     }
 
-    /// Puts a copy of the log, in a new file, at the same addresses: guards and futures point into
-    /// it. A child that cannot have a file goes on in private memory, unrecorded.
-    pub fn move_to_new_file(&mut self) {
-        let Some(folder_len) = self.path.iter().rposition(|&byte| byte == b'/') else {
-            return;
-        };
-        self.path.truncate(folder_len);
-        let created = file::create_in(&mut self.path, EXTENSION).is_some();
-        if !created || self.copy_in_place().is_none() {
-            if created {
-                file::remove(self.path.as_c_str());
-            }
-            self.path.truncate(0);
-            self.copy_in_place();
-        }
-    }
-
-    /// The copy claims no records until [`Log::publish_all`], since its counts are the parent's.
-    fn copy_in_place(&self) -> Option<()> {
-        let mut offset = 0;
-        for (extent, used) in self.used_extents() {
-            let copy = self.map(offset, extent.len)?;
-            // SAFETY: both mappings have `extent.len` bytes, and the child has no other thread.
-            // The parent may be changing counts and links meanwhile; all of those are then cleared.
-            unsafe {
-                copy.copy_from_nonoverlapping(extent.start, used);
-                memory::replace(extent.start, copy, extent.len);
-            }
-            self.header().used.set(size_of::<Header>() as u64);
-            offset += extent.len;
-        }
-        Some(())
-    }
-
+    /// Readers pass over the file until now, and so over that of a process that is killed earlier.
     pub fn publish_all(&mut self) {
         self.publish(0);
+        // SAFETY: the header starts with these eight aligned bytes, which only the log writes.
+        let magic = unsafe { AtomicU64::from_ptr(self.extents[0].start.cast().as_ptr()) };
+        magic.store(u64::from_ne_bytes(MAGIC), Release);
     }
+}
+
+/// Creates a recording in `folder`, to which it adds the name, and maps the start. Without room for
+/// that, it leaves an empty file that says so.
+fn begin_file(folder: &mut Path) -> Option<NonNull<u8>> {
+    let folder_len = folder.len();
+    file::create_in(folder, EXTENSION)?;
+    file::map_extension(folder.as_c_str(), 0, memory::GRANULE).or_else(|| {
+        file::remove(folder.as_c_str());
+        folder.truncate(folder_len);
+        file::create_in(folder, UNRECORDED_EXTENSION);
+        None
+    })
 }
 
 /// The items after a record, with any that only fill its last cache line.
