@@ -1,0 +1,64 @@
+//! Programs that have their own uses for signals. The fixture checks what it sees of them.
+
+use crate::support::*;
+
+#[test]
+fn handlers_that_enter_centres_are_counted_even_inside_the_recorder() {
+    for program in every_mode() {
+        let Recorded { run, export, .. } = program.record(&["handlers"]);
+        let signals: [u64; 2] = printed(&run);
+        assert!(signals[0] > 0, "the program got no SIGPROF");
+        program.assert_steps(&export, BRANCH_STEPS);
+        assert_eq!(
+            export.total("entries"),
+            BRANCH_ENTRIES + 1 + signals[0] + signals[1]
+        );
+        assert!(export.row("spin").get("ticks") > 0);
+    }
+}
+
+#[test]
+fn a_handler_of_the_ticks_signal_gets_only_the_programs_own() {
+    for program in every_mode() {
+        let export = program.record(&["urgent"]).export;
+        assert_eq!(losses(&export), [""; 0]);
+        for stage in ["sigaction", "once", "signal", "reset"] {
+            assert!(export.row(stage).get("ticks") > 0, "{stage}");
+        }
+    }
+}
+
+#[test]
+fn new_threads_keep_the_programs_mask() {
+    for program in every_mode() {
+        let export = program.record(&["masks"]).export;
+        assert!(export.row("all").get("ticks") > 0);
+        assert_eq!(export.row("named").get("ticks"), 0);
+        assert_noted(&export, "blocks SIGURG");
+    }
+}
+
+#[test]
+fn no_tick_lands_on_an_alternate_stack_that_is_in_use() {
+    for program in every_mode() {
+        let export = program.record(&["alternate-stack"]).export;
+        assert_eq!(losses(&export), [""; 0]);
+        assert!(export.row("handles").get("ticks") > 0);
+    }
+}
+
+#[test]
+fn ticks_interrupt_no_wait_and_leave_errno_alone() {
+    for program in every_mode() {
+        let export = program.record(&["waits"]).export;
+        assert!(export.row("waits").get("ticks") > 0);
+    }
+}
+
+#[test]
+fn a_tick_does_not_overflow_a_stack_that_is_all_but_full() {
+    for program in every_mode() {
+        let export = program.record(&["full-stack"]).export;
+        assert!(export.row("full").get("ticks") > 0);
+    }
+}
