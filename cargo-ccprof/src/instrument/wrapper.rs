@@ -18,11 +18,14 @@ use super::shadow::Replacements;
 /// `command` is rustc and its arguments.
 pub fn run(settings: &Settings, command: &[OsString]) -> Result<ExitStatus> {
     let mut rustc = settings.through_users_wrapper(command);
+    let has = |word: &str| command.iter().any(|it| it == word);
     match Invocation::parse(command)? {
         Some(invocation) if invocation.values("--target").next().is_some() => {
             return compile(Compilation::new(settings, invocation)?)?.report();
         }
         Some(_) => _ = rustc.args(&settings.host_rustflags),
+        // Cargo asks what the target is like. With this, `ccprof-rt` depends on the macros' parser.
+        None if has("--print=cfg") && has("--target") => _ = rustc.arg("--cfg=ccprof"),
         None => {}
     }
     Err(rustc.exec()).with_context(|| format!("could not start {}", rustc.get_program().display()))

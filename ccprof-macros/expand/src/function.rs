@@ -1,6 +1,6 @@
 //! Whether a function can be wrapped, and which transform suits it.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Attribute, Block, LitStr, Signature};
 
@@ -12,14 +12,6 @@ pub struct Function<'a> {
     attributes: &'a [Attribute],
     pub(crate) signature: &'a mut Signature,
     pub(crate) body: &'a mut Block,
-}
-
-/// Why a function cannot be a cost centre.
-pub struct Obstacle {
-    /// The keyword or attribute that is in the way.
-    pub span: Span,
-    /// The cause and the remedy, for the user.
-    pub reason: &'static str,
 }
 
 impl<'a> Function<'a> {
@@ -36,22 +28,12 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// What would stop the wrapped function from compiling, if anything.
-    pub fn obstacle(&self) -> Option<Obstacle> {
-        if let Some(keyword) = &self.signature.constness {
-            return Some(Obstacle {
-                span: keyword.span,
-                reason: "a `const fn` cannot be a cost centre; put `scc!` round its calls instead",
-            });
-        }
-        let naked = self.attributes.iter().find(|a| is_naked(a))?;
-        Some(Obstacle {
-            span: naked.bracket_token.span.join(),
-            reason: "a naked function cannot be a cost centre; put `scc!` round its calls instead",
-        })
+    /// Whether the wrapped function would compile.
+    pub fn can_be_wrapped(&self) -> bool {
+        self.signature.constness.is_none() && !self.attributes.iter().any(is_naked)
     }
 
-    /// Makes the function, which has no [obstacle](Self::obstacle), a cost centre.
+    /// Makes the function, which [can be](Self::can_be_wrapped), a cost centre.
     ///
     /// An ordinary function only gains a statement, so no return type needs a special case:
     ///

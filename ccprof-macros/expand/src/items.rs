@@ -4,28 +4,14 @@
 //! is a bare `#[cost_centre]` inside a `mod`, where the name may not be in scope: the walker removes
 //! it and does its work.
 
-use proc_macro2::{Span, TokenStream};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Error, ExprCall, ExprMethodCall, ImplItemFn, Item, ItemImpl, ItemMod, Macro,
-    TraitItemFn,
+    Attribute, ExprCall, ExprMethodCall, ImplItemFn, Item, ItemImpl, ItemMod, Macro, TraitItemFn,
 };
 
 use crate::annotation::{self, Annotation, Wishes};
-use crate::syntax::{attributes, ends_in, keyword_span};
-use crate::{Build, Function, imports, lazy, values};
-
-pub const NO_BODY: &str = "a function without a body cannot be a cost centre; \
-    annotate its implementations";
-pub const WRONG_ITEM: &str =
-    "`#[cost_centre]` goes on a function, an `impl`, a `trait`, an inline `mod` or a lazy static";
-const NOT_LAZY: &str = "only a lazy static has work to charge; \
-    expected `LazyLock::new(…)` or `Lazy::new(…)` with a closure or a function's name";
-const NOT_INLINE: &str = "`#[cost_centre]` cannot see into a module in another file; \
-    annotate the items there";
-const NAMED_CONTAINER: &str = "only a function or a lazy static takes a `name`; \
-    put it on the functions inside";
-const NO_ARGUMENTS: &str = "only a function has arguments to record; put `values` on one";
+use crate::syntax::{attributes, ends_in};
+use crate::{Function, lazy, values};
 
 /// What the annotations round the current node ask for.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,30 +32,19 @@ enum Claim {
 }
 
 pub struct Walker {
-    build: Build,
     coverage: Coverage,
     /// False for a source rewriter, which leaves annotations to the macro.
     expands_annotations: bool,
     in_module: bool,
-    annotations_removed: usize,
-    pub errors: Vec<Error>,
 }
 
 impl Walker {
-    pub fn new(build: Build) -> Self {
+    pub fn for_annotation() -> Self {
         Self {
-            build,
             coverage: Coverage::Nothing,
             expands_annotations: true,
             in_module: false,
-            annotations_removed: 0,
-            errors: Vec::new(),
         }
-    }
-
-    /// Whether the walked tree may differ from the user's tokens.
-    pub fn has_edited(&self) -> bool {
-        self.build == Build::Profiled || self.annotations_removed > 0
     }
 
     /// Walks `item`, which has the annotation `own`, if any.
@@ -90,7 +65,6 @@ impl Walker {
         }
         match item {
             Item::Fn(f) => self.function(Function::new(&f.attrs, &mut f.sig, &mut f.block), own),
-            _ if matches!(own, Claim::Skipped) => {}
             _ => self.other_item(item, own),
         }
     }
@@ -114,13 +88,9 @@ impl Walker {
     ) -> Option<Claim> {
         if let Some(attributes) = attributes {
             while self.in_module
-                && let Some(parsed) = annotation::take_bare(attributes)
+                && let Some(bare) = annotation::take_bare(attributes)
             {
-                self.annotations_removed += 1;
-                own = Some(parsed.unwrap_or_else(|error| {
-                    self.errors.push(error);
-                    Annotation::Skip
-                }));
+                own = Some(bare);
             }
             if attributes.iter().any(annotation::is_annotation) {
                 return None;
@@ -154,56 +124,26 @@ impl Walker {
     }
 
     fn function(&mut self, function: Function, own: Claim) {
-        let wishes = match (own, function.obstacle()) {
-            (Claim::Asked(wishes), None) => wishes,
-            (Claim::Asked(_), Some(obstacle)) => {
-                return self.error(obstacle.span, obstacle.reason);
-            }
-            (Claim::Inherited, None) if self.coverage == Coverage::Everything => Wishes::default(),
+        let wishes = match own {
+            _ if !function.can_be_wrapped() => return,
+            Claim::Asked(wishes) => wishes,
+            Claim::Inherited if self.coverage == Coverage::Everything => Wishes::default(),
             _ => return,
         };
-        let sites = values::sites(function.signature, &wishes).unwrap_or_else(|error| {
-            self.errors.push(error);
-            TokenStream::new()
-        });
-        if self.build == Build::Profiled {
-            function.wrap_with_sites(wishes.name.as_ref(), sites);
-        }
+        let sites = values::sites(function.signature, &wishes);
+        function.wrap_with_sites(wishes.name.as_ref(), sites);
     }
 
     fn other_item(&mut self, item: &mut Item, own: Claim) {
-        let Claim::Asked(Wishes { name, values }) = own else {
-            if self.rewrites_lazy_statics() {
-                lazy::charge_item(item, None);
-            }
-            return;
-        };
-        if let Some(argument) = values.first() {
-            self.error(argument.span(), NO_ARGUMENTS);
-        }
-        let is_lazy = match self.build {
-            Build::Profiled => lazy::charge_item(item, name.as_ref()),
-            Build::Plain => lazy::charge_item(&mut item.clone(), None),
-        };
-        match item {
-            _ if is_lazy => {}
-            Item::Static(item) => self.error(item.ident.span(), NOT_LAZY),
-            Item::Mod(item) if item.content.is_none() => self.error(item.ident.span(), NOT_INLINE),
-            Item::Impl(_) | Item::Trait(_) | Item::Mod(_) => {
-                if let Some(name) = name {
-                    self.error(name.span(), NAMED_CONTAINER);
-                }
-            }
-            _ => self.error(keyword_span(item), WRONG_ITEM),
+        match own {
+            Claim::Asked(wishes) => lazy::charge_item(item, wishes.name.as_ref()),
+            Claim::Inherited if self.rewrites_lazy_statics() => lazy::charge_item(item, None),
+            _ => {}
         }
     }
 
     fn rewrites_lazy_statics(&self) -> bool {
-        self.build == Build::Profiled && self.coverage != Coverage::Nothing
-    }
-
-    fn error(&mut self, span: Span, message: &str) {
-        self.errors.push(Error::new(span, message));
+        self.coverage != Coverage::Nothing
     }
 }
 
@@ -217,26 +157,16 @@ impl VisitMut for Walker {
     }
 
     fn visit_trait_item_fn_mut(&mut self, method: &mut TraitItemFn) {
-        match (
-            self.claim(Some(&mut method.attrs), None),
-            &mut method.default,
-        ) {
-            (Some(own), Some(body)) => {
-                self.function_and_body(Function::new(&method.attrs, &mut method.sig, body), own);
-            }
-            (Some(Claim::Asked(_)), None) => self.error(method.sig.ident.span(), NO_BODY),
-            _ => {}
+        let own = self.claim(Some(&mut method.attrs), None);
+        if let Some((own, body)) = own.zip(method.default.as_mut()) {
+            self.function_and_body(Function::new(&method.attrs, &mut method.sig, body), own);
         }
     }
 
     fn visit_item_mod_mut(&mut self, module: &mut ItemMod) {
-        let removed_before = self.annotations_removed;
         let outer = std::mem::replace(&mut self.in_module, self.expands_annotations);
         visit_mut::visit_item_mod_mut(self, module);
         self.in_module = outer;
-        if self.annotations_removed > removed_before {
-            imports::excuse(module);
-        }
     }
 
     fn visit_expr_method_call_mut(&mut self, call: &mut ExprMethodCall) {
@@ -265,7 +195,7 @@ pub fn charge_lazy_statics(item: &mut Item) {
     let mut walker = Walker {
         coverage: Coverage::LazyStatics,
         expands_annotations: false,
-        ..Walker::new(Build::Profiled)
+        in_module: false,
     };
     walker.item(item, None);
 }

@@ -21,26 +21,23 @@ use syn::{
 use crate::guard;
 use crate::syntax::{ends_in, is_one_of, sole_argument, surround};
 
-/// Rewrites a lazy `static` or a `lazy_static!`. Returns false if `item` is neither.
-pub fn charge_item(item: &mut Item, name: Option<&LitStr>) -> bool {
+/// Rewrites a lazy `static` or a `lazy_static!`.
+pub fn charge_item(item: &mut Item, name: Option<&LitStr>) {
     match item {
         Item::Static(item) => charge_static(item, name),
         Item::Macro(item) => charge_lazy_static(&mut item.mac, name),
-        _ => false,
+        _ => {}
     }
 }
 
-fn charge_static(item: &mut ItemStatic, name: Option<&LitStr>) -> bool {
+fn charge_static(item: &mut ItemStatic, name: Option<&LitStr>) {
     let guards = guards(item.static_token.span, item.semi_token.span, name);
-    let mut found = LazyValues { guards, count: 0 };
-    found.visit_expr_mut(&mut item.expr);
-    found.count > 0
+    LazyValues { guards }.visit_expr_mut(&mut item.expr);
 }
 
 /// Finds them at any depth, as in a field of a static or inside its `Mutex`.
 struct LazyValues {
     guards: TokenStream,
-    count: usize,
 }
 
 impl VisitMut for LazyValues {
@@ -51,9 +48,8 @@ impl VisitMut for LazyValues {
                 guard::prepend_to_closure(closure, guards.clone())
             }
             Some(make @ Expr::Path(_)) => surround(make, |make| quote!(|| { #guards #make() })),
-            _ => return visit_mut::visit_expr_mut(self, expr),
+            _ => visit_mut::visit_expr_mut(self, expr),
         }
-        self.count += 1;
     }
 
     /// What a closure makes when it runs is not part of the static.
@@ -93,10 +89,10 @@ fn charge_initialiser(initialiser: &mut Expr) {
     }
 }
 
-/// Rewrites each `static ref` in `call`. Returns false if it is not a `lazy_static!`.
-pub fn charge_lazy_static(call: &mut Macro, name: Option<&LitStr>) -> bool {
+/// Rewrites each `static ref` in `call`, if it is a `lazy_static!`.
+pub fn charge_lazy_static(call: &mut Macro, name: Option<&LitStr>) {
     if !ends_in(&call.path, &["lazy_static"]) {
-        return false;
+        return;
     }
     let rewrite = |input: ParseStream| {
         let mut statics = TokenStream::new();
@@ -105,8 +101,9 @@ pub fn charge_lazy_static(call: &mut Macro, name: Option<&LitStr>) -> bool {
         }
         Ok(statics)
     };
-    let rewritten = rewrite.parse2(call.tokens.clone());
-    rewritten.map(|tokens| call.tokens = tokens).is_ok()
+    if let Ok(tokens) = rewrite.parse2(call.tokens.clone()) {
+        call.tokens = tokens;
+    }
 }
 
 fn charge_static_ref(input: ParseStream, name: Option<&LitStr>) -> Result<TokenStream> {

@@ -1,4 +1,5 @@
-//! Decides whether and how code is wrapped in a cost centre.
+//! Decides whether and how code is wrapped in a cost centre. `ccprof-macros` has already refused every
+//! misuse, and a plain build never comes here. The recorder is in the extern prelude as `__ccprof`.
 //!
 //! Every transform edits a `syn` tree in place and, but for renaming `self`, only adds to it:
 //! the statements and expressions of a body keep their spans and their order. A macro prints the
@@ -10,14 +11,13 @@
 //! | `attribute` | `#[cost_centre]`: parses the item and prints the result |
 //! | `annotation` | the attribute's arguments, and finding it on nested items |
 //! | `items` | walks an item and picks what to wrap |
-//! | `imports` | excuses the imports of annotations that the walk removed |
 //! | `function` | whether a function can be wrapped, and which transform suits it |
 //! | `async_fn`, `parameters`, `receiver` | the transform of an `async fn` |
 //! | `returned_future`, `exits` | the transform of a function that returns a future |
 //! | `values` | the arguments that `values(…)` makes value sites |
 //! | `recursion` | keeps tail recursion a loop |
 //! | `lazy` | initialisers of lazy statics |
-//! | `scc`, `suspension` | `scc!`, and finding an `.await` in it |
+//! | `scc` | `scc!` |
 //! | `deferred` | `closure!` and `thunk!` |
 //! | `guard` | naming a centre, and putting a guard in front of code |
 //! | `fragments` | keeps the precedence of `macro_rules!` fragments |
@@ -31,7 +31,6 @@ mod exits;
 mod fragments;
 mod function;
 mod guard;
-mod imports;
 mod items;
 mod lazy;
 mod parameters;
@@ -39,23 +38,13 @@ mod receiver;
 mod recursion;
 mod returned_future;
 mod scc;
-mod suspension;
 mod syntax;
 mod values;
 
 pub use annotation::is_annotation;
 pub use attribute::cost_centre;
-pub use deferred::{Deferred, deferred};
+pub use deferred::{closure, thunk};
 pub use exits::for_each_tail;
-pub use function::{Function, Obstacle};
+pub use function::Function;
 pub use items::{charge_lazy_statics, is_global_allocator};
 pub use scc::scc;
-
-/// Which build the code is expanded for. Both report the same errors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Build {
-    /// Annotations vanish.
-    Plain,
-    /// Annotations call the recorder, which is in the extern prelude as `__ccprof`.
-    Profiled,
-}

@@ -1,9 +1,8 @@
 //! Small questions about syntax, and error output.
 
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote_spanned};
-use syn::parse::ParseStream;
-use syn::{Attribute, Error, Expr, Item, Path, Result, Token};
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::quote_spanned;
+use syn::{Attribute, Error, Expr, Item, Path};
 
 /// Whether the last segment of `path` is one of `names`. A macro cannot resolve paths, so this is
 /// how it recognises them.
@@ -40,23 +39,6 @@ pub fn sole_argument<'a>(
     (matches && call.args.len() == 1).then(|| &mut call.args[0])
 }
 
-/// Parses the expression that ends a macro's input. `usage` is the error if there is none, or more.
-pub fn last_argument(input: ParseStream, usage: &str) -> Result<Expr> {
-    if input.is_empty() {
-        return Err(Error::new(Span::call_site(), usage));
-    }
-    let mut expr = input.parse()?;
-    input.parse::<Option<Token![,]>>()?;
-    if !input.is_empty() {
-        return Err(input.error(usage));
-    }
-    // What a `macro_rules!` passes on as `$e` comes in invisible brackets.
-    while let Expr::Group(group) = expr {
-        expr = *group.expr;
-    }
-    Ok(expr)
-}
-
 /// Replaces `expr` with the tokens that `around` makes from it.
 pub fn surround(expr: &mut Expr, around: impl FnOnce(&Expr) -> TokenStream) {
     *expr = Expr::Verbatim(around(expr));
@@ -79,13 +61,6 @@ pub fn attributes(item: &mut Item) -> Option<&mut Vec<Attribute>> {
         Item::Union(item) => &mut item.attrs,
         _ => return None,
     })
-}
-
-/// The span of the first word after the attributes of `item`.
-pub fn keyword_span(item: &Item) -> Span {
-    let mut tokens = item.to_token_stream().into_iter();
-    let word = tokens.find(|token| matches!(token, TokenTree::Ident(_)));
-    word.map_or_else(Span::call_site, |word| word.span())
 }
 
 /// Unlike `Error::to_compile_error`, this does not name `::core`, which edition 2015 lacks.

@@ -1,6 +1,6 @@
 //! Promises about the tokens themselves, which no compiled program shows.
 
-use ccprof_expand::{Build, Deferred, cost_centre, deferred, scc};
+use ccprof_expand::cost_centre;
 use proc_macro2::{TokenStream, TokenTree};
 
 const MODULE: &str = r#"mod m {
@@ -35,58 +35,16 @@ fn written_names(tokens: TokenStream) -> Vec<(String, usize)> {
 }
 
 #[test]
-fn a_plain_build_gets_the_tokens_back() {
-    let same = |output: TokenStream, text| assert_eq!(output.to_string(), tokens(text).to_string());
-    let plain = Build::Plain;
-    same(cost_centre(tokens(""), tokens(MODULE), plain), MODULE);
-    same(scc(tokens(r#""name", f(1)"#), plain), "{ f(1) }");
-    same(
-        deferred(Deferred::Closure, tokens("|x| f(x)"), plain),
-        "| x | f(x)",
-    );
-    same(
-        deferred(Deferred::Thunk, tokens("f(1)"), plain),
-        "move | | f(1)",
-    );
-}
-
-#[test]
 fn wrapping_keeps_the_order_and_the_lines_of_what_was_written() {
-    let wrapped = cost_centre(tokens(""), tokens(MODULE), Build::Profiled);
+    let wrapped = cost_centre(tokens(""), tokens(MODULE));
     assert_eq!(wrapped.to_string().matches("centre !").count(), 3);
     assert_eq!(written_names(wrapped), written_names(tokens(MODULE)));
 }
 
 #[test]
 fn a_centre_covers_the_lines_of_its_function() {
-    let wrapped = cost_centre(tokens(""), tokens(MODULE), Build::Profiled).to_string();
+    let wrapped = cost_centre(tokens(""), tokens(MODULE)).to_string();
     for lines in ["2u32 , 6u32", "7u32 , 9u32", "10u32 , 13u32"] {
         assert!(wrapped.contains(lines), "no {lines} in {wrapped}");
-    }
-}
-
-#[test]
-fn scc_rejects_only_what_suspends_its_own_task() {
-    let is_rejected = |value: &str| {
-        let output = scc(tokens(&format!("\"name\", {value}")), Build::Plain);
-        output.to_string().contains("compile_error")
-    };
-    for value in [
-        "f().await",
-        "async { f() }.await",
-        "println!(\"{}\", f().await)",
-        "tokio::select! { x = f() => x }",
-        "g(async |x| x, f().await)",
-    ] {
-        assert!(is_rejected(value), "{value}");
-    }
-    for value in [
-        "block_on(async move { f().await })",
-        "g(async |x, y| f(x, y).await, 1)",
-        "{ async fn g() { f().await } g }",
-        "select! { recv(channel) -> x => x }",
-        "stream! { yield f().await }",
-    ] {
-        assert!(!is_rejected(value), "{value}");
     }
 }

@@ -203,9 +203,7 @@ impl Walk<'_> {
             name: name.clone(),
             is_test: in_force.iter().any(marks_a_test),
             shape: Shape::of(&in_force, signature, body),
-            can_be_wrapped: Function::new(attributes, signature, body)
-                .obstacle()
-                .is_none(),
+            can_be_wrapped: Function::new(attributes, signature, body).can_be_wrapped(),
         });
         self.within(
             |at| at.scope.enter_function(&name),
