@@ -51,6 +51,35 @@ fn version_1_files_still_open() {
     );
 }
 
+/// Two merged runs, in every mode, of a program that makes tables of 1,000, 1,000 and 24 bytes and
+/// counts down from three, the last two on a second thread.
+#[test]
+fn a_version_2_file_still_opens_whole() {
+    let bytes = include_bytes!("../samples/v2-two-runs.ccprof");
+    let profile = read_whole(&bytes[..]).unwrap();
+    let store = on_disk(bytes).unwrap();
+    let costs = |name| {
+        let stack = store.stack_named(&["MAIN", name]).unwrap().unwrap();
+        store.costs_of_stack(stack).unwrap().individual
+    };
+    let (table, count_down) = (costs("sample::table"), costs("sample::count_down"));
+    assert_eq!(
+        [table.entries, table.bytes, table.held.peak],
+        [6, 4048, 2000]
+    );
+    assert_eq!([count_down.entries, count_down.ticks], [8, 4]);
+    assert_eq!(profile.threads, ["(unnamed)", "main"]);
+    assert_eq!(
+        [profile.run.origins.len(), profile.heap.other_runs.len()],
+        [2, 1]
+    );
+    assert_eq!(profile.heap.timeline.marks[0].text, "built");
+    let top = &profile.sites[0].top[0];
+    assert_eq!((&*top.value, top.count, top.error), ("1000", 4, 0));
+    // Nothing else was dropped on the way in.
+    assert!(profile.to_bytes() == bytes);
+}
+
 #[test]
 fn the_tables_find_what_a_full_load_does() {
     for profile in (0..10)
