@@ -123,6 +123,17 @@ pub fn command_line(run: &Run) -> String {
     printable(&line).into_owned()
 }
 
+/// Drops the folders that only say where the toolchain or the registry is.
+pub fn short_path(file: &str) -> &str {
+    let after = |marker| file.split_once(marker).map(|(_, rest)| rest);
+    // These two are followed by a folder with a hash in its name.
+    let hashed = file.strip_prefix("/rustc/").or(after("/registry/src/"));
+    match hashed.and_then(|rest| rest.split_once('/')) {
+        Some((_, rest)) => rest,
+        None => after("/rustlib/src/rust/").unwrap_or(file),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -136,7 +136,7 @@ impl Advice {
             evidence: evidence(profile, &finding.evidence),
             callers: (finding.stack.filter(has_callers))
                 .map(|stack| text::callers(profile, stack, FRAMES)),
-            place: place.map(|place| format!("{}:{}", place.file, place.line)),
+            place: place.map(|place| format!("{}:{}", text::short_path(place.file), place.line)),
             source: place.and_then(|place| place.text).map(str::to_owned),
             centre,
             fix,

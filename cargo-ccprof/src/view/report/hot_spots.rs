@@ -107,7 +107,7 @@ fn describe(lines: &[SourceLine]) -> Vec<String> {
     let place = |line: &SourceLine| {
         format!(
             "{}:{} in {}",
-            short_path(line.file),
+            text::short_path(line.file),
             line.line,
             line.function
         )
@@ -126,15 +126,4 @@ fn describe(lines: &[SourceLine]) -> Vec<String> {
                 .map(|caller| format!("inlined at {}", place(caller))),
         )
         .collect()
-}
-
-/// Drops the folders that only say where the toolchain or the registry is.
-fn short_path(file: &str) -> &str {
-    let after = |marker| file.split_once(marker).map(|(_, rest)| rest);
-    // These two are followed by a folder with a hash in its name.
-    let hashed = file.strip_prefix("/rustc/").or(after("/registry/src/"));
-    match hashed.and_then(|rest| rest.split_once('/')) {
-        Some((_, rest)) => rest,
-        None => after("/rustlib/src/rust/").unwrap_or(file),
-    }
 }

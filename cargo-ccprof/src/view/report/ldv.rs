@@ -131,7 +131,7 @@ fn last_use(profile: &Profile, last: &LastUse, drag: u64) -> Vec<String> {
         .location
         .map(|location| &profile.locations[location.index()].inlined[0]);
     let place = line.map_or_else(String::new, |line| match (&line.file, line.line) {
-        (Some(file), Some(number)) => format!(" at {file}:{number}"),
+        (Some(file), Some(number)) => format!(" at {}:{number}", text::short_path(file)),
         _ => format!(" in {}", line.function),
     });
     let reader = text::callers(profile, last.reader, FRAMES);

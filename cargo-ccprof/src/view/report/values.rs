@@ -5,7 +5,7 @@ use crate::analysis::{self, Cutoff};
 use crate::profile::{Site, SiteKind, SiteValue};
 use crate::view::cost_table::more;
 use crate::view::document::{Block, Row, Section, Table};
-use crate::view::{Subject, units};
+use crate::view::{Subject, text, units};
 
 const NO_SITES: &str = "No value site ran. Run again with `--values`, which finds indirect calls, \
     divisions and strided loads, or mark sites with `value!`, `stride!` and `icall!`.";
@@ -56,7 +56,7 @@ fn facts(RankedSite { site, verdict, .. }: &RankedSite) -> Vec<(&'static str, St
     let mut facts = vec![("site", format!("{} ({})", site.name, site.kind.name()))];
     if let Some(source) = &site.source {
         let place = match (&source.file, source.line) {
-            (Some(file), Some(line)) => format!("{file}:{line} in "),
+            (Some(file), Some(line)) => format!("{}:{line} in ", text::short_path(file)),
             _ => String::new(),
         };
         facts.push(("at", place + &source.function));
