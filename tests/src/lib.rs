@@ -4,12 +4,14 @@
 mod browser;
 mod dhat;
 mod export;
+mod page;
 mod project;
 
 pub use browser::Browser;
 pub use dhat::Dhat;
 pub use export::{Export, Row};
-pub use project::{Profiled, Project, ccprof, file_times, root, tool};
+pub use page::{CodeBlock, Page};
+pub use project::{Profiled, Project, ccprof, file_times, root, shell, tool};
 
 use std::process::{Command, Output, Stdio};
 

@@ -47,6 +47,21 @@ pub fn ccprof(arguments: &[&str]) -> Command {
     command
 }
 
+/// A shell that stops at the first failure, with this `cargo ccprof` and a git that can commit.
+pub fn shell(script: &str, folder: &Path) -> Command {
+    let tools = tool().parent().unwrap().display();
+    let search_path = format!("{tools}:{}", std::env::var("PATH").unwrap());
+    let mut shell = clean(Command::new("sh"));
+    shell.args(["-ec", script]).current_dir(folder);
+    shell.env("PATH", search_path).env("BROWSER", "true");
+    shell.env("GIT_CONFIG_GLOBAL", "/dev/null");
+    for role in ["AUTHOR", "COMMITTER"] {
+        shell.env(format!("GIT_{role}_NAME"), "test");
+        shell.env(format!("GIT_{role}_EMAIL"), "test@example.com");
+    }
+    shell
+}
+
 /// Takes out what `cargo test` adds and what would change the output.
 fn clean(mut command: Command) -> Command {
     let names = std::env::vars_os().map(|(name, _)| name);

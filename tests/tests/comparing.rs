@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use ccprof_tests::{Finished, Project, Run, ccprof, file_times, root, tool};
+use ccprof_tests::{Finished, Page, Project, Run, ccprof, file_times};
 use tempfile::TempDir;
 
 const FAILED: Option<i32> = Some(3);
@@ -362,14 +362,6 @@ fn budgets_are_by_centre_or_stack_and_their_faults_have_lines() {
     );
 }
 
-/// The first block of a page that is in this language, after a heading.
-fn documented(page: &str, heading: &str, language: &str) -> String {
-    let text = fs::read_to_string(root().join("docs").join(page)).unwrap();
-    let (_, below) = text.split_once(heading).unwrap();
-    let (_, block) = below.split_once(&format!("```{language}\n")).unwrap();
-    block.split_once("```").unwrap().0.to_owned()
-}
-
 #[test]
 fn the_documented_recipes_fail_a_change_that_allocates_more() {
     let project = Project::fixture("versions");
@@ -378,43 +370,26 @@ fn the_documented_recipes_fail_a_change_that_allocates_more() {
     for name in ["Cargo.toml", "Cargo.lock", "src/main.rs"] {
         fs::copy(project.dir.join(name), checkout.join(name)).unwrap();
     }
-    let search_path = format!(
-        "{}:{}",
-        tool().parent().unwrap().display(),
-        std::env::var("PATH").unwrap()
-    );
     let shell = |script: &str| {
-        let mut shell = Command::new("sh");
-        for (name, value) in project.ccprof(&[]).get_envs() {
-            match value {
-                Some(value) => shell.env(name, value),
-                None => shell.env_remove(name),
-            };
-        }
-        shell
-            .env("PATH", &search_path)
-            .env("BASE", "base")
-            .env("GIT_CONFIG_GLOBAL", "/dev/null");
-        shell.args(["-ec", script]).current_dir(&checkout).finish()
+        let mut shell = ccprof_tests::shell(script, &checkout);
+        shell.env("CARGO_TARGET_DIR", &project.target_dir);
+        shell.env("BASE", "base").finish()
     };
-    let commit =
-        "git add -A; git -c user.name=test -c user.email=test@example.com commit -qm change";
-    let set_up = documented("budgets.md", "## Writing them from a run", "sh");
+    let commit = "git add -A; git commit -qm change";
+    let [budgets, comparing] = ["docs/budgets.md", "docs/comparing.md"].map(Page::read);
+    let set_up = budgets.block("Writing them from a run", "sh");
     assert_ends(
         &shell(&format!("git init -q\n{set_up}\n{commit}; git branch base")),
         Some(0),
         "wrote",
     );
-    let (by_budgets, by_diff) = (
-        documented("budgets.md", "## In CI", "sh"),
-        documented("comparing.md", "## In CI", "sh"),
-    );
-    assert_ends(&shell(&by_budgets), Some(0), "none exceeded");
+    let (by_budgets, by_diff) = (budgets.block("In CI", "sh"), comparing.block("In CI", "sh"));
+    assert_ends(&shell(by_budgets), Some(0), "none exceeded");
 
     let change = format!(r#"sed -i 's/unwrap_or("old"/unwrap_or("one"/' src/main.rs; {commit}"#);
     assert_ends(&shell(&change), Some(0), "");
-    assert_ends(&shell(&by_budgets), FAILED, "is 1 over the limit");
-    assert_ends(&shell(&by_diff), FAILED, "The gate FAILED");
+    assert_ends(&shell(by_budgets), FAILED, "is 1 over the limit");
+    assert_ends(&shell(by_diff), FAILED, "The gate FAILED");
     let comment = fs::read_to_string(checkout.join("target/comparison/diff.md")).unwrap();
     assert!(
         comment.contains("| grew | 0 | 1 | +1 | from 0 | `MAIN;versions::render` |"),
