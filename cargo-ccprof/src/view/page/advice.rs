@@ -38,7 +38,7 @@ fn write_finding(html: &mut String, finding: &Advice) -> fmt::Result {
     let title = escape(&finding.title);
     let title = match &finding.centre {
         Some(centre) => source_link(centre, Metric::Cpu, &title),
-        None => title.into_owned(),
+        None => format!("<span>{title}</span>"),
     };
     writeln!(
         html,

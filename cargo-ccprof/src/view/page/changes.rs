@@ -28,7 +28,7 @@ pub fn write(html: &mut String, report: &Report, sections: Vec<Section>) -> fmt:
     if let Some(facts) = &mut facts {
         markup::write_notes(html, &markup::take_notes(facts))?;
     }
-    sections.try_for_each(|gate| markup::write_section(html, &gate))?;
+    markup::write_sections(html, sections)?;
 
     let changes = report.differences.iter().map(|it| (it, it.centres()));
     let changes = Vec::from_iter(changes.filter(|(_, centres)| !centres.is_empty()));
@@ -40,14 +40,14 @@ pub fn write(html: &mut String, report: &Report, sections: Vec<Section>) -> fmt:
         write_leaders(html, difference, centres)?;
     }
     html.push_str("</div>\n");
-    (facts.iter()).try_for_each(|facts| markup::write_section(html, facts))
+    markup::write_sections(html, facts)
 }
 
 fn write_total(html: &mut String, difference: &Difference) -> fmt::Result {
     let Difference { metric, total, .. } = *difference;
     let headline = match difference.total_verdict() {
         Some(_) => {
-            let growth = figures::growth(total);
+            let growth = growth(total);
             format!("<span class=\"{}\">{}</span>", way(total), escape(&growth))
         }
         None => {
@@ -72,7 +72,7 @@ fn write_leaders(
         let change = bar(
             percent(amounts.distance(), largest),
             &change(metric, amounts),
-            &figures::growth(amounts),
+            &growth(amounts),
         );
         vec![
             source_link(name, metric, &markup::name(name)),
@@ -86,7 +86,7 @@ fn write_leaders(
     markup::write_ranking(html, units::heading(metric), &headings, rows)
 }
 
-/// As `difference` in the script words it.
+/// As `signedAmount` in the script words it.
 fn change(metric: Metric, amounts: Pair) -> String {
     let sign = if amounts.new > amounts.old {
         '+'
@@ -94,6 +94,10 @@ fn change(metric: Metric, amounts: Pair) -> String {
         '−'
     };
     format!("{sign}{}", figure(metric, amounts.distance()))
+}
+
+fn growth(amounts: Pair) -> String {
+    figures::growth(amounts).replace('-', "−")
 }
 
 /// A class of the style sheet.

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use crate::analysis::Metric;
-use crate::view::document::{Block, Section, Table};
+use crate::view::document::{Block, Row, Section, Table};
 use crate::view::text::escape;
 
 /// The text, with what is between backticks as code.
@@ -95,11 +95,15 @@ pub fn write_notes(html: &mut String, notes: &[String]) -> fmt::Result {
     (notes.iter()).try_for_each(|note| writeln!(html, "<p class=\"note\">{}</p>", prose(note)))
 }
 
+pub fn write_sections(
+    html: &mut String,
+    sections: impl IntoIterator<Item = Section>,
+) -> fmt::Result {
+    (sections.into_iter()).try_for_each(|section| write_section(html, &section))
+}
+
 pub fn write_section(html: &mut String, section: &Section) -> fmt::Result {
-    html.push_str("<section class=\"card\">\n");
-    if !section.title.is_empty() {
-        writeln!(html, "<h2>{}</h2>", section.title)?;
-    }
+    writeln!(html, "<section class=\"card\">\n<h2>{}</h2>", section.title)?;
     for block in &section.blocks {
         match block {
             Block::Paragraph(text) => writeln!(html, "<p>{}</p>", prose(text))?,
@@ -119,7 +123,7 @@ fn write_facts(html: &mut String, facts: &[(&str, String)]) -> fmt::Result {
     writeln!(html, "</dl>")
 }
 
-fn write_table(html: &mut String, table: &Table) -> fmt::Result {
+pub fn write_table(html: &mut String, table: &Table) -> fmt::Result {
     html.push_str("<div class=\"table\"><table>\n<thead>\n");
     let groups = table.groups();
     if !groups.is_empty() {
@@ -137,13 +141,20 @@ fn write_table(html: &mut String, table: &Table) -> fmt::Result {
         write!(html, "<th>{}</th>", column.title)?;
     }
     html.push_str("</tr>\n</thead>\n<tbody>\n");
+    let is_indented = |row: &Row| row.label.starts_with(' ');
+    let is_outline = table.rows.iter().any(is_indented);
     for row in &table.rows {
         let is_aside = !row.figures.is_empty() && row.figures.iter().all(String::is_empty);
-        let class = if is_aside { " class=\"aside\"" } else { "" };
-        let callers_start = row.label.find(" ← ").filter(|_| !is_aside);
-        let (label, callers) = row.label.split_at(callers_start.unwrap_or(row.label.len()));
-        let (label, callers) = (escape(label), escape(callers));
-        write!(html, "<tr{class}><td>{label}<small>{callers}</small></td>")?;
+        let class = match is_aside {
+            true => " class=\"aside\"",
+            false if is_outline && !is_indented(row) => " class=\"parent\"",
+            false => "",
+        };
+        let label = match is_aside {
+            true => escape(&row.label).into_owned(),
+            false => with_small_callers(&row.label),
+        };
+        write!(html, "<tr{class}><td>{label}</td>")?;
         for figure in &row.figures {
             write_cell(html, figure)?;
         }
@@ -152,9 +163,24 @@ fn write_table(html: &mut String, table: &Table) -> fmt::Result {
     writeln!(html, "</tbody>\n</table></div>")
 }
 
-/// A share gets a bar.
+/// A stack is written `leaf ← caller` or `caller;leaf`.
+fn with_small_callers(label: &str) -> String {
+    if let Some(at) = label.find(" ← ") {
+        let (leaf, callers) = label.split_at(at);
+        return format!("{}<small>{}</small>", escape(leaf), escape(callers));
+    }
+    match label.rsplit_once(';') {
+        Some((callers, leaf)) if !leaf.starts_with(' ') => {
+            format!("<small>{};</small><wbr>{}", escape(callers), escape(leaf))
+        }
+        _ => escape(label).into_owned(),
+    }
+}
+
+/// A share gets a bar, and a growth does not.
 fn write_cell(html: &mut String, figure: &str) -> fmt::Result {
     let number = figure.trim_start_matches(['<', '≥', '≤']).strip_suffix('%');
+    let number = number.filter(|number| !number.starts_with(['+', '-']));
     match number.and_then(|number| number.parse().ok()) {
         Some(percent) => write!(html, "<td>{}</td>", bar(percent, "", figure)),
         None => write!(html, "<td>{}</td>", escape(figure)),

@@ -11,6 +11,7 @@ mod markup;
 mod metrics;
 mod overview;
 mod script;
+mod sites;
 mod spots;
 
 use std::fmt::{self, Write};
@@ -18,10 +19,11 @@ use std::fmt::{self, Write};
 use anyhow::Result;
 
 use self::data::Data;
+use self::markup::write_sections;
 use self::metrics::MetricData;
 use super::diff::Report;
-use super::document::{Block, Section};
-use super::report::{heap, latency, ldv, threads, ticks, uninstrumented, values, wall};
+use super::document::Section;
+use super::report::{heap, latency, ldv, threads, ticks, uninstrumented, wall};
 use super::text::{self, escape};
 use super::{MARKUP_MARK, Subject};
 use crate::analysis::diff::Noise;
@@ -41,19 +43,18 @@ const STYLES: [&str; 3] = [
 const SOURCE_NOTICE: &str =
     "<small class=\"tag\" title=\"--no-source leaves it out\">contains source text</small>";
 
+const OF_THE_NEW: &str = "<p class=\"note\">What follows is of the new profile alone.</p>\n";
+
 const ROWS: Cutoff = Cutoff::Rows(50);
 
 pub fn render(subject: &Subject) -> Result<String> {
     let describe = |metric| MetricData::new(&subject.tree, metric, Noise::default());
     let metrics = subject.metrics_with_data().map(describe).collect();
     let data = Data::new(subject, None, metrics);
-    let mut overview = String::new();
-    overview::write(&mut overview, subject, &data.spots)?;
-    let mut views = String::new();
-    write_view(&mut views, "Heap", &heap_sections(subject))?;
-    write_view(&mut views, "Values", &value_sections(subject))?;
-    write_view(&mut views, "Details", &detail_sections(subject))?;
-    assemble(subject, &overview, &views, &data)
+    let mut views = Views::default();
+    overview::write(&mut views.overview, subject, &data.spots)?;
+    views.write_tables(subject)?;
+    assemble(subject, views, &data)
 }
 
 /// The same page, whose figures are changes.
@@ -63,30 +64,61 @@ pub fn render_diff(report: &Report) -> Result<String> {
     let metrics = (differences.filter(|it| it.total.larger() > 0))
         .map(|it| MetricData::new(&subject.tree, it.metric, it.noise));
     let data = Data::new(subject, Some(report.comparison.old), metrics.collect());
-    let layout = report.layout(10, 160);
-    let mut overview = String::new();
-    changes::write(&mut overview, report, report.leading_sections(layout))?;
 
-    let mut views = String::new();
-    write_view(&mut views, "Stacks", &report.stack_sections(layout))?;
-    write_view(&mut views, "Heap", &of_the_new(heap_sections(subject)))?;
-    let mut values = Vec::from_iter(report.site_section(layout));
-    values.extend(of_the_new(value_sections(subject)));
-    write_view(&mut views, "Values", &values)?;
-    write_view(&mut views, "Details", &of_the_new(detail_sections(subject)))?;
-    assemble(subject, &overview, &views, &data)
-}
-
-/// Says that sections compare nothing.
-fn of_the_new(mut sections: Vec<Section>) -> Vec<Section> {
-    for section in &mut sections {
-        let scope = "These are the new profile's figures.".to_owned();
-        section.blocks.insert(0, Block::Paragraph(scope));
+    let mut views = Views::default();
+    views.write_tables(subject)?;
+    for view in [&mut views.heap, &mut views.values, &mut views.details] {
+        if !view.is_empty() {
+            view.insert_str(0, OF_THE_NEW);
+        }
     }
-    sections
+    let layout = report.layout(10, 140);
+    changes::write(&mut views.overview, report, report.leading_sections(layout))?;
+    write_sections(&mut views.stacks, report.stack_sections(layout))?;
+    let mut changed_sites = String::new();
+    write_sections(&mut changed_sites, report.site_section(layout))?;
+    views.values.insert_str(0, &changed_sites);
+    assemble(subject, views, &data)
 }
 
-fn assemble(subject: &Subject, overview: &str, views: &str, data: &Data) -> Result<String> {
+/// The markup of the views that need no script. One that is empty is left out.
+#[derive(Default)]
+struct Views {
+    overview: String,
+    stacks: String,
+    heap: String,
+    values: String,
+    details: String,
+}
+
+impl Views {
+    fn write_tables(&mut self, subject: &Subject) -> fmt::Result {
+        write_sections(&mut self.heap, heap_sections(subject))?;
+        sites::write(&mut self.values, subject)?;
+        write_sections(&mut self.details, detail_sections(subject))
+    }
+
+    fn write_to(self, html: &mut String) -> fmt::Result {
+        let views = [
+            ("Overview", self.overview, ""),
+            ("Stacks", self.stacks, " hidden"),
+            ("Heap", self.heap, " hidden"),
+            ("Values", self.values, " hidden"),
+            ("Details", self.details, " hidden"),
+        ];
+        for (name, content, hidden) in views.iter().filter(|view| !view.1.is_empty()) {
+            let id = name.to_lowercase();
+            writeln!(
+                html,
+                "<section id=\"{id}\" class=\"view document\" tabindex=\"-1\" aria-label=\"{name}\"{hidden}>\n\
+                 {content}</section>"
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn assemble(subject: &Subject, views: Views, data: &Data) -> Result<String> {
     let command = text::command_line(&subject.tree.profile.run);
     let (title, command) = (text::keep_start(&command, 80), escape(&command));
     let notice = if data.has_source_text {
@@ -100,14 +132,11 @@ fn assemble(subject: &Subject, overview: &str, views: &str, data: &Data) -> Resu
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <link rel=\"icon\" href=\"data:,\">\n<title>{} – ccprof</title>\n\
          <style>\n{}</style>\n</head>\n<body>\n\
-         <header class=\"top\"><span class=\"brand\">ccprof</span><h1 title=\"{command}\">{command}</h1>{notice}</header>\n<main>\n\
-         <section id=\"overview\" class=\"view document\" tabindex=\"-1\" aria-label=\"Overview\">\n",
+         <header class=\"top\"><span class=\"brand\">ccprof</span><h1 title=\"{command}\">{command}</h1>{notice}</header>\n<main>\n",
         escape(&title),
         STYLES.concat(),
     );
-    html.push_str(overview);
-    html.push_str("</section>\n");
-    html.push_str(views);
+    views.write_to(&mut html)?;
 
     // Without `<`, no text can end the element.
     let json = serde_json::to_string(data)?.replace('<', "\\u003c");
@@ -120,22 +149,6 @@ fn assemble(subject: &Subject, overview: &str, views: &str, data: &Data) -> Resu
     Ok(html)
 }
 
-/// A view without sections is left out.
-fn write_view(html: &mut String, name: &str, sections: &[Section]) -> fmt::Result {
-    if sections.is_empty() {
-        return Ok(());
-    }
-    let id = name.to_lowercase();
-    writeln!(
-        html,
-        "<section id=\"{id}\" class=\"view document\" tabindex=\"-1\" aria-label=\"{name}\" hidden>"
-    )?;
-    for section in sections {
-        markup::write_section(html, section)?;
-    }
-    writeln!(html, "</section>")
-}
-
 fn heap_sections(subject: &Subject) -> Vec<Section> {
     let run = &subject.tree.profile.run;
     if run.heap.is_none() {
@@ -145,24 +158,6 @@ fn heap_sections(subject: &Subject) -> Vec<Section> {
     let mut sections = heap::sections(subject, cutoff);
     if Metric::Use.is_measured(run) {
         sections.insert(1, ldv::section(subject, cutoff));
-    }
-    sections
-}
-
-/// A section for each site, whose facts start it.
-fn value_sections(subject: &Subject) -> Vec<Section> {
-    if subject.tree.profile.sites.is_empty() {
-        return Vec::new();
-    }
-    let mut sections: Vec<Section> = Vec::new();
-    for block in values::section(subject, ROWS).blocks {
-        match (sections.last_mut(), &block) {
-            (Some(site), Block::Table(_)) => site.blocks.push(block),
-            _ => sections.push(Section {
-                title: "",
-                blocks: vec![block],
-            }),
-        }
     }
     sections
 }

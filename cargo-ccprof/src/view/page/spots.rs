@@ -9,6 +9,7 @@ use super::data::Text;
 use super::joined::interner;
 use crate::analysis::{SourceLine, lines_to_blame};
 use crate::profile::{Category, LocationId, Profile, Source, StackId};
+use crate::view::text::short_path;
 
 #[derive(Serialize)]
 pub struct Spots<'p> {
@@ -130,7 +131,7 @@ impl<'p> Place<'p> {
     fn of(line: &SourceLine<'p>) -> Self {
         Place {
             function: Text(line.function),
-            file: Some(Text(line.file)),
+            file: Some(Text(short_path(line.file))),
             line: Some(line.line),
             text: line.text.map(Text),
         }

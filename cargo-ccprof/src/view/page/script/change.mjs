@@ -28,16 +28,27 @@ export function direction(metric, figure) {
 }
 
 /**
- * `+1.50 KiB`; after `~` if it is within the noise, and after `≈` if the figures are too large to be exact.
+ * `+1.50 KiB`; after `≈` if the figures are too large to be exact.
+ * @param {Metric} metric
+ * @param {Figure} figure
+ * @returns {string}
+ */
+export function signedAmount(metric, figure) {
+    const rounded = Number.isSafeInteger(Math.max(figure.value, figure.old)) ? "" : "≈";
+    if (figure.value === figure.old) return `${rounded}0`;
+    const size = amount(metric, Math.abs(figure.value - figure.old)).replace("≈", "");
+    return `${rounded}${figure.value > figure.old ? "+" : "−"}${size}`;
+}
+
+/**
+ * The signed amount, in brackets if it is within the noise.
  * @param {Metric} metric
  * @param {Figure} figure
  * @returns {string}
  */
 export function difference(metric, figure) {
-    const rounded = Number.isSafeInteger(Math.max(figure.value, figure.old)) ? "" : "≈";
-    if (figure.value === figure.old) return `${rounded}0`;
-    const size = amount(metric, Math.abs(figure.value - figure.old)).replace("≈", "");
-    return `${isNoise(metric, figure) ? "~" : rounded}${figure.value > figure.old ? "+" : "−"}${size}`;
+    const text = signedAmount(metric, figure);
+    return direction(metric, figure) === "noise" ? `(${text})` : text;
 }
 
 /**

@@ -93,7 +93,8 @@ function paintLabel(context, { node, left, right }, top) {
     const baseline = top + BOX_HEIGHT / 2 + 3.5;
     const figure = room > 80 ? figureText(node) : "";
     const figureRoom = widthOf(figure) + 2 * PADDING;
-    const hasFigure = figure !== "" && widthOf(shortForms(node.name).at(-1) ?? "") + figureRoom <= room;
+    // `Type::method` says more than `method` and a figure.
+    const hasFigure = figure !== "" && widthOf(shortForms(node.name).at(-2) ?? "") + figureRoom <= room;
     const name = fitted(node.name, hasFigure ? room - figureRoom : room);
     context.fillText(name + mark, left + PADDING, baseline, right - left - PADDING);
     if (!hasFigure) return;

@@ -40,7 +40,7 @@ function colourKey() {
         return [
             [changeFill("more", 0.8), "more"],
             [changeFill("less", 0.8), "less, or removed"],
-            [neutralFill(), "the same, or within the noise (~)"],
+            [neutralFill(), "the same, or (within the noise)"],
         ];
     }
     return [...crateHues.keys()].slice(0, CRATES_IN_LEGEND).map((crate) => [crateFill(crate, 0.5), crate]);

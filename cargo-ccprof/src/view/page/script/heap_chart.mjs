@@ -116,7 +116,7 @@ export function drawChart(chart, width) {
         ...bands.reverse(),
         svg("path", { class: "spikes", d: spikes.join("") }),
         ...resident.grid,
-        svg("text", { x: width - MARGIN.right, y: RESIDENT_PANEL.top - 6, "text-anchor": "end" }, RESIDENT_CAPTION),
+        svg("text", { x: MARGIN.left, y: RESIDENT_PANEL.top - 6 }, RESIDENT_CAPTION),
         svg("polyline", { points: points(residents, resident.y) }),
         ...timeLabels(chart, width),
         ...markLines(chart, width),
@@ -129,5 +129,6 @@ export function drawChart(chart, width) {
  * @returns {SVGElement}
  */
 export function cursorLine(kind, x) {
-    return svg("path", { class: kind, d: `M${x} ${HEAP_PANEL.top}V${RESIDENT_PANEL.bottom}` });
+    const lines = [HEAP_PANEL, RESIDENT_PANEL].map(({ top, bottom }) => `M${x} ${top}V${bottom}`);
+    return svg("path", { class: kind, d: lines.join("") });
 }

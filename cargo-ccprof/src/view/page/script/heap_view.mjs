@@ -1,13 +1,13 @@
 // The heap's charts, where choosing a moment shows who held the memory then.
 
-import { IS_DIFF, data, framesUp } from "./data.mjs";
+import { IS_DIFF, data, frameOf, framesUp } from "./data.mjs";
 import { fill, html, onKey, svg } from "./dom.mjs";
 import { CHART_HEIGHT, cursorLine, drawChart, timeAxis } from "./heap_chart.mjs";
 import { barLabel } from "./labels.mjs";
 import { adjust, link, state } from "./state.mjs";
 import { bytes, count, share, time } from "./units.mjs";
 
-/** @import { Census, Chart } from "./data.mjs" */
+/** @import { Band, Census, Chart } from "./data.mjs" */
 /** @import { Child } from "./dom.mjs" */
 
 const CHART_TABS = new Map([
@@ -15,6 +15,7 @@ const CHART_TABS = new Map([
     ["ldv", "By state"],
 ]);
 const CALLERS_NAMED = 3;
+const HOLDERS_IN_SIGHT = 8;
 
 /** @returns {Chart} */
 function chosenChart() {
@@ -44,16 +45,23 @@ function chosenCensus(chart) {
 
 /**
  * @param {string | undefined} colour
+ * @returns {HTMLElement}
+ */
+function swatchOf(colour) {
+    return html("i", { class: "swatch", style: colour ? `--band: ${colour}` : null });
+}
+
+/**
+ * @param {string | undefined} colour
  * @param {Child[]} label
  * @param {number} held
  * @param {Census} census
  * @returns {HTMLElement}
  */
 function holderItem(colour, label, held, census) {
-    const swatch = html("i", { class: "swatch", style: colour ? `--band: ${colour}` : null });
     const size = html("span", { class: "amount", title: `${count(held)} bytes` }, bytes(held));
     const bar = barLabel(held / Math.max(census.live, 1), size, share(held, census.live));
-    return html("li", {}, html("span", { class: "holder" }, swatch, ...label), bar);
+    return html("li", {}, html("span", { class: "holder" }, swatchOf(colour), ...label), bar);
 }
 
 /**
@@ -76,6 +84,15 @@ function holderItems(chart, census) {
     return rest > 0 ? [...items, holderItem(othersColour, ["Other stacks"], rest, census)] : items;
 }
 
+/**
+ * @param {Band} band
+ * @returns {HTMLElement}
+ */
+function bandKey({ colour, label, stack }) {
+    const name = stack === null ? "other stacks" : data.frames[frameOf[stack]].name;
+    return html("span", { title: label }, swatchOf(colour), name);
+}
+
 class HeapView {
     #drawing = svg("g", {});
     #cursors = svg("g", {});
@@ -94,8 +111,9 @@ class HeapView {
         svg("svg", { width: "100%", height: CHART_HEIGHT }, this.#drawing, this.#cursors),
     );
     #heading = html("header");
+    #legend = html("p", { class: "bands" });
     #moment = html("section", { class: "moment", "aria-label": "Who held the memory" });
-    element = html("section", { class: "card heap-view" }, this.#heading, this.#plot, this.#moment);
+    element = html("section", { class: "card heap-view" }, this.#heading, this.#plot, this.#legend, this.#moment);
 
     constructor() {
         new ResizeObserver(() => this.#plot.clientWidth > 0 && this.#draw()).observe(this.#plot);
@@ -110,6 +128,11 @@ class HeapView {
         });
         const title = IS_DIFF ? `${chart.title}, in the new profile` : chart.title;
         fill(this.#heading, html("h2", {}, title), tabs.length > 1 && html("div", { class: "switch" }, ...tabs));
+        // The states are named in every moment's list.
+        const isByStack = chart.name === "heap";
+        fill(this.#legend, ...(isByStack ? chart.bands.map(bandKey) : []));
+        const holders = Math.min(Math.max(...chart.censuses.map((census) => census.holders.length)), HOLDERS_IN_SIGHT);
+        this.#moment.style.setProperty("--rows", String(holders + (isByStack ? 0 : chart.bands.length + 0.5)));
         this.#draw();
     }
 
@@ -157,7 +180,7 @@ class HeapView {
         const stateItems = states.map((band) => holderItem(band.colour, [band.label], band.bytes[index], census));
         fill(
             this.#moment,
-            html("h3", {}, summary, html("small", {}, `${bytes(census.resident)} resident. Click to keep a moment.`)),
+            html("h3", {}, summary, html("small", {}, `${bytes(census.resident)} resident. Click the chart, or press ← or →, to choose a moment.`)),
             stateItems.length > 0 && html("ul", { class: "ranking states" }, ...stateItems),
             html("ul", { class: "ranking holders" }, ...holderItems(chart, census)),
         );

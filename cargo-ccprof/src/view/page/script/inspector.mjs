@@ -14,7 +14,7 @@ import { count, counted, share } from "./units.mjs";
 /** @import { Spot } from "./data.mjs" */
 
 const HOTTEST_PLACES = 4;
-const NEIGHBOURS = 40;
+const NEIGHBOURS = 10;
 
 /**
  * @param {Centre} centre

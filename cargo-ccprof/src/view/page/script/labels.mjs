@@ -1,6 +1,6 @@
 // Names, figures and code, as the tables and panels show them.
 
-import { difference, direction, relativeDifference } from "./change.mjs";
+import { difference, direction, relativeDifference, signedAmount } from "./change.mjs";
 import { IS_DIFF, data } from "./data.mjs";
 import { html } from "./dom.mjs";
 import { amount, counted, exactAmount, margin, share } from "./units.mjs";
@@ -121,7 +121,7 @@ export function barLabel(part, size, percent) {
 export function inWords({ metric, total }, figure, isLowerBound = false) {
     if (IS_DIFF) {
         const doubt = direction(metric, figure) === "noise" ? ", within the noise" : "";
-        const change = `${difference(metric, figure)}${doubt}`;
+        const change = `${signedAmount(metric, figure)}${doubt}`;
         return `${amount(metric, figure.old)} → ${amount(metric, figure.value)} (${change})`;
     }
     const sampled = metric.is_sampled ? ` ${margin(figure.ticks, total.ticks)}, ${counted(figure.ticks, "tick")}` : "";

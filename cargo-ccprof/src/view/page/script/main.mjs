@@ -1,7 +1,7 @@
 // Puts the views beside the sections that the page already holds, and shows the one that the URL names.
 
 import { centresView } from "./centres_view.mjs";
-import { data } from "./data.mjs";
+import { IS_DIFF, data } from "./data.mjs";
 import { html, onKey, one } from "./dom.mjs";
 import { flameView } from "./flame_view.mjs";
 import { heapView } from "./heap_view.mjs";
@@ -112,6 +112,7 @@ function pressAnywhere(event) {
     });
 }
 
+if (IS_DIFF) one(".top h1").before(html("span", { class: "tag comparing" }, "old → new"));
 one(".top").append(
     html("nav", { "aria-label": "Views" }, ...views.map(({ tab }) => tab)),
     html("button", { class: "icon", title: "Light or dark", "aria-label": "Light or dark", click: switchTheme }, "◐"),

@@ -13,7 +13,7 @@ import { byteTime, count, counted, margin, share } from "./units.mjs";
 
 /** @import { Source, Spot } from "./data.mjs" */
 
-const PLACES_ELSEWHERE = 25;
+const PLACES_ELSEWHERE = 12;
 
 /**
  * The quoted lines, and any others that have ticks, in order.
@@ -91,7 +91,10 @@ function caveat(centre, spots) {
     if (measureOf().metric.name !== "cpu") sentences.push("Lines show CPU ticks; other costs are known by centre.");
     const [all, offLines] = [totalOf(spots), totalOf(spots.filter((spot) => spot.line === null))];
     if (all === 0) sentences.push("No CPU tick fell in it.");
-    else if (offLines > 0) sentences.push(`${count(offLines)} of its ${counted(all, "tick")} fell outside these lines.`);
+    else if (offLines > 0) {
+        const part = offLines === all ? "All" : count(offLines);
+        sentences.push(`${part} of its ${counted(all, "tick")} fell in other code, the hottest of which is listed below.`);
+    }
     return sentences.join(" ");
 }
 
@@ -117,7 +120,7 @@ function sourcePane(centre) {
         html("p", { class: "caveat" }, caveat(centre, spots)),
         hasLines ? html("div", { class: "code" }, linesTable(source, spots)) : null,
         listing(
-            "In code without a centre",
+            "In code that it calls, and that has no centre",
             "ticks; inlined code also counts on the line that calls it",
             placeItems(elsewhere, totalOf(spots), PLACES_ELSEWHERE),
         ),

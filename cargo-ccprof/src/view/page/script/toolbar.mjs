@@ -111,6 +111,6 @@ export const toolbar = {
         mergedButton.hidden = !showsTree || mergedFrame() === null;
         mergedButton.textContent = `✕ ${state.inverted ? "Callers of" : "Calls from"} ${state.merged}`;
         matchSummary.textContent = matchesInWords();
-        fill(metricNotes, ...notesOn(chosenMetric()).map((note) => html("p", { class: "note" }, note)));
+        fill(metricNotes, ...notesOn(chosenMetric()).map((note) => html("p", { class: "note" }, note.replaceAll("`", ""))));
     },
 };
