@@ -131,7 +131,8 @@ impl Bench {
         Ok(profile)
     }
 
-    fn export(&self, recordings: &Path) -> Result<String> {
+    /// As JSON.
+    pub fn export(&self, recordings: &Path) -> Result<String> {
         let mut command = self.builder.cargo_ccprof();
         command.arg("export").arg(recordings);
         Ok(process::run(command.args(["--format", "json"]))?.stdout)

@@ -64,6 +64,13 @@ pub fn check(export: &str, made: Counts, profiler: Profiler) -> Result<()> {
             total("use") > 0 && profile["run"]["heap"] == "all",
             "`--ldv` did not see every read"
         ),
+        Profiler::CcprofValues => ensure!(
+            profile["run"]["notes"].as_array().is_some_and(|notes| {
+                let mut notes = notes.iter().filter_map(Value::as_str);
+                !notes.any(|note| note.starts_with("--values"))
+            }),
+            "`--values` had no effect"
+        ),
         Profiler::CcprofLatency => {
             let centres = profile["latencies"].as_array().into_iter().flatten();
             let timed: u64 = centres.filter_map(|centre| centre["count"].as_u64()).sum();
@@ -73,6 +80,13 @@ pub fn check(export: &str, made: Counts, profiler: Profiler) -> Result<()> {
         _ => {}
     }
     Ok(())
+}
+
+/// The observed executions of all value sites in the JSON `export`.
+pub fn site_executions(export: &str) -> Result<u64> {
+    let profile: Value = serde_json::from_str(export).context("ccprof's export is not JSON")?;
+    let sites = profile["sites"].as_array().into_iter().flatten();
+    Ok(sites.filter_map(|site| site["executions"].as_u64()).sum())
 }
 
 /// A centre is named by a path; the frames that ccprof adds, such as `MAIN`, are not.

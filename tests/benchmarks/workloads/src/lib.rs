@@ -6,10 +6,12 @@
 //! | `shape` | what a timed loop is |
 //! | `slices` | times a shape on pinned threads |
 //! | `json` | the JSON workload |
+//! | `streams` | the values that sites are given |
 //! | `sys` | the thread's CPU clock, and pinning |
 
 pub mod json;
 mod profilers;
 pub mod shape;
 pub mod slices;
+pub mod streams;
 pub mod sys;

@@ -18,7 +18,7 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 use std::{env, fs};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use self::cases::CASES;
 use self::checkout::Checkout;
@@ -61,9 +61,7 @@ pub fn run(names: &[String]) -> Result<()> {
         names.iter().any(|it| it == name) || !names.iter().any(|it| kind.contains(&&**it))
     };
 
-    // Outside the checkout, whose workspace, configuration and ignore files would apply.
-    let folder = env::temp_dir().join("ccprof-corpus");
-    fs::create_dir_all(&folder)?;
+    let folder = folder()?;
     let mut checkouts = CASES
         .iter()
         .map(|case| Checkout::of(case, &folder))
@@ -112,6 +110,19 @@ pub fn run(names: &[String]) -> Result<()> {
     }
     ensure!(failures == 0, "{failures} checks failed");
     Ok(())
+}
+
+/// One of the packages, for a part of the benchmark.
+pub fn checkout(package: &str) -> Result<Checkout> {
+    let case = CASES.iter().find(|case| case.package == package);
+    Checkout::of(case.context("the corpus has no such package")?, &folder()?)
+}
+
+/// Outside the checkout, whose workspace, configuration and ignore files would apply.
+fn folder() -> Result<PathBuf> {
+    let folder = env::temp_dir().join("ccprof-corpus");
+    fs::create_dir_all(&folder)?;
+    Ok(folder)
 }
 
 fn with_tree_unchanged<T>(checkout: &Checkout, work: impl FnOnce() -> Result<T>) -> Result<T> {

@@ -15,9 +15,7 @@ const BYTES: usize = 10_000_000;
 
 /// Writes the document, and returns a program for each of [`THREADS`].
 pub fn parsers(bench: &mut Bench) -> Result<[Program; 2]> {
-    let path = bench.file("document.json").display().to_string();
-    fs::write(&path, text()).with_context(|| format!("cannot write {path}"))?;
-
+    let path = write(bench)?;
     let counter = bench.contender("json_counts", Profiler::Plain)?;
     let counted = bench.run(&counter, std::slice::from_ref(&path), Counts::printed_in)?;
     let made_by_a_thread = Counts::printed_in(&counted.stdout)?;
@@ -26,6 +24,13 @@ pub fn parsers(bench: &mut Bench) -> Result<[Program; 2]> {
         arguments: vec![path.clone(), threads.to_string()],
         made: made_by_a_thread.times(threads as u64),
     }))
+}
+
+/// Returns its path.
+pub fn write(bench: &Bench) -> Result<String> {
+    let path = bench.file("document.json").display().to_string();
+    fs::write(&path, text()).with_context(|| format!("cannot write {path}"))?;
+    Ok(path)
 }
 
 pub fn text() -> String {

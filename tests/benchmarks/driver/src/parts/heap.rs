@@ -19,24 +19,39 @@ const ROUNDS: usize = 15;
 const OF_HEAPTRACKS_OVERHEAD: Target = Target::OneIn(30);
 const OF_DHATS_TIME: Target = Target::OneIn(12);
 
-/// Each kind of `collections`, and the allocations that one thread of it makes.
-const COLLECTIONS: [(&str, u64); 2] = [("maps", 4 * (1 + 3 * 100_000)), ("sums", 1 + 100)];
+pub const MAPS: Collection = Collection {
+    kind: "maps",
+    allocations: 4 * (1 + 3 * 100_000),
+};
+pub const SUMS: Collection = Collection {
+    kind: "sums",
+    allocations: 1 + 100,
+};
+
+/// A kind of `collections`, and the allocations that one thread of it makes.
+pub struct Collection {
+    kind: &'static str,
+    allocations: u64,
+}
+
+impl Collection {
+    /// One for each of [`THREADS`].
+    pub fn programs(&self) -> [Program; 2] {
+        let made = Counts {
+            entries: 1,
+            allocations: self.allocations,
+        };
+        THREADS.map(|threads| Program {
+            workload: "collections",
+            arguments: vec![self.kind.to_owned(), threads.to_string()],
+            made: made.times(threads as u64),
+        })
+    }
+}
 
 fn run(bench: &mut Bench) -> Result<Table> {
     let mut programs = Vec::from(document::parsers(bench)?);
-    for (kind, allocations) in COLLECTIONS {
-        programs.extend(THREADS.map(|threads| {
-            Program {
-                workload: "collections",
-                arguments: vec![kind.to_owned(), threads.to_string()],
-                made: Counts {
-                    entries: 1,
-                    allocations,
-                }
-                .times(threads as u64),
-            }
-        }));
-    }
+    programs.extend([MAPS, SUMS].iter().flat_map(Collection::programs));
     let results = whole_process::measure(
         bench,
         &programs,

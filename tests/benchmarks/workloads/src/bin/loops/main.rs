@@ -1,4 +1,4 @@
-//! The timed loops: calls, allocations and polls.
+//! The timed loops: calls, allocations, polls and values.
 //!
 //! Where a function falls in a cache line changes its time by as much as ccprof adds to it. So
 //! every shape is compiled eight times over, and the driver averages the copies.

@@ -6,6 +6,7 @@ mod one_leaf;
 mod recursion;
 mod shared_leaf;
 mod siblings;
+mod values;
 
 use workloads::shape::Shape;
 
@@ -19,4 +20,10 @@ pub const SHAPES: &[Shape] = &[
     allocation::SHAPE,
     futures::POLL,
     futures::READY,
+    values::ZIPF,
+    values::ZIPF_IN_MAP,
+    values::NINE_IN_TEN,
+    values::NINE_IN_TEN_IN_MAP,
+    values::UNIFORM,
+    values::UNIFORM_IN_MAP,
 ];
