@@ -360,7 +360,7 @@ records! {
     19 => Changes: 8 + [Counter],
     20 => LastUse: 48 + [u8],
     21 => Build: 16 + [u8],
-    30 => ValueTable: 2008 + [u8],
+    30 => ValueTable: 2016 + [u8],
 }
 
 #[cfg(test)]

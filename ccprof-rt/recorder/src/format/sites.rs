@@ -73,6 +73,8 @@ pub struct ValueTable {
     pub is_named_after_function: u16,
     /// The line of an annotated site.
     pub line: u32,
+    /// What its thread finds it by.
+    pub(crate) place: u64,
     /// Strides that equal the one before.
     pub repeats: Counter,
     /// The walk that `last_address` is part of.
@@ -92,7 +94,7 @@ pub struct Summary {
     pub(crate) adjustment: Counter,
     /// Not zero while a slot changes hands: the executions, which that sum then is not.
     pub(crate) frozen: Counter,
-    /// For each cell, the slot to try first.
+    /// For each cell, the slot to try first: its offset in `slots`, in words.
     pub(crate) homes: [AtomicU8; Self::CELLS],
     /// The most times that any value which hashes there, and has no slot, can have been seen.
     pub(crate) cells: [Counter; Self::CELLS],

@@ -64,9 +64,13 @@ impl Place {
     }
 }
 
+const RECENT: usize = 128;
+
 /// For the ledger's tenant alone, or under the lock while it has none.
 pub struct SiteTables {
     by_place: UnsafeCell<Index<ValueTable>>,
+    /// Tables of annotated sites, by a few bits of their keys. It is quicker than the index.
+    recent: [Cell<Option<&'static ValueTable>>; RECENT],
     /// How many more may be made: for annotated sites, and for found ones.
     room: [Cell<u32>; 2],
     /// No stride spans two walks. A new tenant begins one, and so does a burst of samples.
@@ -77,13 +81,39 @@ impl SiteTables {
     pub const fn new() -> Self {
         Self {
             by_place: UnsafeCell::new(Index::new()),
+            recent: [const { Cell::new(None) }; RECENT],
             room: [Cell::new(MAX_ANNOTATED_TABLES), Cell::new(MAX_FOUND_TABLES)],
             walk: Cell::new(1),
         }
     }
 
+    /// May miss a table that [`Self::find`] has not given lately.
     #[inline(always)]
     pub fn get(&self, place: Place) -> Option<&'static ValueTable> {
+        match place {
+            Place::Annotated(..) => {
+                let recent = self.recent_for(place).get();
+                recent.filter(|table| table.place == place.key())
+            }
+            // There are too many of these.
+            #[cfg(ccprof_values)]
+            Place::Found(..) => self.indexed(place),
+        }
+    }
+
+    pub fn find(&self, place: Place) -> Option<&'static ValueTable> {
+        let table = self.indexed(place)?;
+        self.recent_for(place).set(Some(table));
+        Some(table)
+    }
+
+    #[inline(always)]
+    fn recent_for(&self, place: Place) -> &Cell<Option<&'static ValueTable>> {
+        &self.recent[place.key() as usize / align_of::<Site>() % RECENT]
+    }
+
+    #[inline(always)]
+    fn indexed(&self, place: Place) -> Option<&'static ValueTable> {
         // SAFETY: only the tenant uses the index, and it is not inside `Tables::value_table` now.
         unsafe { &*self.by_place.get() }.get(place.key())
     }
@@ -123,14 +153,16 @@ impl SiteTables {
     pub(super) fn forget(&self) {
         // SAFETY: the child has one thread, which holds the lock.
         unsafe { *self.by_place.get() = Index::new() };
-        (self.room.iter().zip(Self::new().room)).for_each(|(room, all)| room.set(all.get()));
+        self.recent.iter().for_each(|table| table.set(None));
+        self.room[0].set(MAX_ANNOTATED_TABLES);
+        self.room[1].set(MAX_FOUND_TABLES);
     }
 }
 
 impl Tables {
     /// The table for `place` in the calling thread's ledger, which must have room for it.
     pub fn value_table(&mut self, ledger: &Ledger, place: Place) -> Option<&'static ValueTable> {
-        if let Some(table) = ledger.sites.get(place) {
+        if let Some(table) = ledger.sites.find(place) {
             return Some(table);
         }
         // SAFETY: only the tenant uses the index, and hooks leave it alone while the lock is held.
@@ -151,14 +183,15 @@ impl Tables {
 
     fn annotated_table(
         &mut self,
-        site: &Site,
+        site: &'static Site,
         class: u32,
-        of_type: &str,
+        of_type: &'static str,
     ) -> Option<&'static ValueTable> {
         let function = names::of_enclosing_function((site.inner_item)(), &mut self.site_function);
-        let [file, of_type, name] = [site.file, of_type, site.name].map(str::as_bytes);
-        let text = [function, b"\0", file, b"\0", of_type, b"\0", name];
+        let [file, type_name, name] = [site.file, of_type, site.name].map(str::as_bytes);
+        let text = [function, b"\0", file, b"\0", type_name, b"\0", name];
         self.log.append_text(&text, |table: &mut ValueTable, len| {
+            table.place = Place::Annotated(site, class, of_type).key();
             (table.text_len, table.class, table.line) = (len, class as u16, site.line);
             table.is_named_after_function = site.is_named_after_function.into();
         })

@@ -73,7 +73,17 @@ impl Summary {
 
     #[inline(always)]
     fn home(&self, cell: usize) -> &Slot {
-        &self.slots[usize::from(self.homes[cell].load(Relaxed)) % Self::SLOTS]
+        // SAFETY: only this thread writes a home, and each is zero or what `set_home` stored. An
+        // atomic load and a checked index would add a quarter to the instructions of `observe`.
+        unsafe {
+            let words = usize::from(self.homes[cell].as_ptr().read());
+            &*self.slots.as_ptr().byte_add(words * size_of::<Counter>())
+        }
+    }
+
+    fn set_home(&self, cell: usize, index: usize) {
+        let words = index * size_of::<Slot>() / size_of::<Counter>();
+        self.homes[cell].store(words as u8, Relaxed);
     }
 
     #[inline(never)]
@@ -84,7 +94,7 @@ impl Summary {
             let hits = &self.slots[index].hits;
             hits.add(1);
             if hits.get() > self.home(cell).hits.get() {
-                self.homes[cell].store(index as u8, Relaxed);
+                self.set_home(cell, index);
             }
         } else if self.misses_in(cell) < self.level.get() || self.raise_level() {
             self.cells[cell].add(1);
@@ -140,7 +150,7 @@ impl Summary {
             slots.filter(|(_, slot)| slot.hits.get() > 0 && cell_of(slot.words::<WORDS>()) == cell)
         };
         if let Some((index, _)) = dwellers().max_by_key(|(_, slot)| slot.hits.get()) {
-            self.homes[cell].store(index as u8, Relaxed);
+            self.set_home(cell, index);
         }
         let crowded = dwellers().nth(1).map_or(0, |_| Self::CROWDED);
         self.cells[cell].set(self.misses_in(cell) | crowded);

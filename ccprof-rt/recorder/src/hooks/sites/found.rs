@@ -4,7 +4,7 @@
 //! recorded in bursts, since a stride needs neighbours: a thread counts its loads down to zero,
 //! and the burst lasts while the count is below that.
 
-use core::arch::naked_asm;
+use core::arch::{asm, naked_asm};
 
 use super::{observe, table};
 use crate::format::{LOAD_SAMPLING, class};
@@ -15,6 +15,7 @@ const BURST: i64 = 1024;
 const MEAN_GAP: i64 = BURST * (LOAD_SAMPLING as i64 - 1);
 /// As if the thread had begun at no particular point of a gap.
 const FIRST_GAP: i64 = MEAN_GAP / 2;
+const NEWEST_FRAMES_BYTES: u64 = 16 << 10;
 
 /// Defines `$name`, which passes its argument and its return address on to `$handler`.
 macro_rules! callbacks {
@@ -43,12 +44,25 @@ extern "C" fn on_narrow_division(divisor: u32, site: u64) {
 
 #[inline(always)]
 fn load_in_burst(address: u64, site: u64) {
-    if let Some((ledger, table)) = table(Place::Found(site, class::STRIDE)) {
+    if !is_in_newest_frames(address)
+        && let Some((ledger, table)) = table(Place::Found(site, class::STRIDE))
+    {
         ledger.sites.step(table, address);
     }
     if countdown::get() <= -BURST {
         end_burst();
     }
+}
+
+/// Those are in the cache, though recursion gives their variables a stride: the size of a frame.
+#[inline(always)]
+fn is_in_newest_frames(address: u64) -> bool {
+    let stack_pointer: u64;
+    // SAFETY: it reads a register.
+    unsafe {
+        asm!("mov {}, rsp", out(reg) stack_pointer, options(nomem, nostack, preserves_flags))
+    };
+    address.wrapping_sub(stack_pointer) < NEWEST_FRAMES_BYTES
 }
 
 #[cold]

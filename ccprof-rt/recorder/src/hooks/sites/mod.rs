@@ -49,33 +49,33 @@ fn table(place: Place) -> Option<(&'static Ledger, &'static ValueTable)> {
     ) {
         (Some(found), _) => Some(found),
         // Taken apart, so that the hot path need not put `place` in memory.
-        (None, Place::Annotated(site, class, of_type)) => first_annotated(site, class, of_type),
+        (None, Place::Annotated(site, class, of_type)) => seek_annotated(site, class, of_type),
         #[cfg(ccprof_values)]
-        (None, Place::Found(address, class)) => first_found(address, class),
+        (None, Place::Found(address, class)) => seek_found(address, class),
     }
 }
 
 #[cold]
 #[inline(never)]
-fn first_annotated(
+fn seek_annotated(
     site: &'static Site,
     class: u32,
     of_type: &'static str,
 ) -> Option<(&'static Ledger, &'static ValueTable)> {
-    first_table(Place::Annotated(site, class, of_type))
+    seek_table(Place::Annotated(site, class, of_type))
 }
 
 #[cfg(ccprof_values)]
 #[cold]
 #[inline(never)]
-fn first_found(address: u64, class: u32) -> Option<(&'static Ledger, &'static ValueTable)> {
-    first_table(Place::Found(address, class))
+fn seek_found(address: u64, class: u32) -> Option<(&'static Ledger, &'static ValueTable)> {
+    seek_table(Place::Found(address, class))
 }
 
-fn first_table(place: Place) -> Option<(&'static Ledger, &'static ValueTable)> {
+/// Finds it, or else makes it.
+fn seek_table(place: Place) -> Option<(&'static Ledger, &'static ValueTable)> {
     let made = attach().and_then(|ledger| {
-        // A ledger that was just taken over has the tables of earlier threads.
-        let table = ledger.sites.get(place).or_else(|| {
+        let table = ledger.sites.find(place).or_else(|| {
             let make = || with_process(|process| process.tables.value_table(ledger, place))?;
             ledger.sites.has_room_for(place).then(make)?
         });
