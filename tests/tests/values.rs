@@ -263,6 +263,7 @@ fn values_finds_the_workspace_s_calls_divisions_and_walks() {
         let strides = Vec::from_iter(walks.iter().map(|walk| &walk["top"][0]["value"]));
         assert_eq!(strides, ["4096", "8"]);
         assert!(walks[0]["verdict"]["action"] == "prefetch" && walks[1]["verdict"].is_null());
+        assert_eq!(found(export, "stride", "above[0]").len(), 0);
         let estimate = number(walks[0], "estimated_executions");
         assert!(
             walks[0]["sampled"] == true && estimate.abs_diff(8 << 18) < 1 << 19,
@@ -282,6 +283,9 @@ fn values_finds_the_workspace_s_calls_divisions_and_walks() {
             ["prefetch", "specialise", "call"]
         );
         assert!(report.contains("sampled, of about"), "{report}");
+        // Each divisor but 7 was seen once, so none has a row.
+        let mut rows = report.lines().skip_while(|line| !line.ends_with("  7"));
+        assert!(rows.nth(1).unwrap().ends_with("(any other)"), "{report}");
     }
 }
 

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Line;
 
 const SHOWN: usize = 10;
+/// About as many as one burst of sampling can give a site.
+const FEW_SAMPLES: u64 = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -79,6 +81,11 @@ impl Site {
     /// With an estimate of those that sampling passed over.
     pub fn estimated_executions(&self) -> u64 {
         self.executions.saturating_add(self.unobserved)
+    }
+
+    /// Whether its figures are mostly a matter of where the bursts of sampling fell.
+    pub fn has_few_samples(&self) -> bool {
+        self.sampled && self.executions < FEW_SAMPLES
     }
 
     /// Adds a table of the same site. The union of the values is kept, so neither order nor

@@ -131,9 +131,13 @@ fn own_share(subject: &Subject) -> Option<String> {
 
     let ticks = analysis::tick_table(&subject.tree, &subject.centres).total;
     let on_cpu = ticks.count() - ticks.blocked;
+    let remedy = match super::report::values::has_probes(&subject.tree.profile.run) {
+        true => "A run without --values gives",
+        false => "Fewer centres give",
+    };
     (ticks.profiler >= LEAST_TICKS && ticks.profiler >= on_cpu / 4).then(|| {
         format!(
-            "The profiler's own code took {} of the CPU ticks, so a plain build is faster and spends its time differently. Fewer centres give a truer picture.",
+            "The profiler's own code took {} of the CPU ticks, so a plain build is faster and spends its time differently. {remedy} a truer picture.",
             units::share(ticks.profiler, on_cpu)
         )
     })

@@ -75,6 +75,9 @@ fn quoted_line(site: &Site) -> Option<[&str; 2]> {
 }
 
 fn change<'p>(old: Option<&'p Site>, new: Option<&'p Site>) -> Option<SiteChange<'p>> {
+    if old.into_iter().chain(new).all(Site::has_few_samples) {
+        return None;
+    }
     let Site { name, kind, .. } = new.or(old)?;
     let count = |site: Option<&Site>| site.map_or(0, Site::estimated_executions);
     let executions = Pair {

@@ -125,6 +125,7 @@ impl Advice {
         let centre = finding.centre.map(|frame| frame.name.clone());
         let (fault, fix) = fault_and_fix(&finding.evidence);
         let name = match &finding.evidence {
+            Evidence::Dominant { site, .. } if site.automatic => &format!("the {}", site.name),
             Evidence::Dominant { site, .. } => &site.name,
             _ => centre.as_deref().unwrap_or_default(),
         };

@@ -2,13 +2,16 @@
 
 use crate::analysis::sites::{self, Action, CACHE_LINE_BYTES, RankedSite, Verdict};
 use crate::analysis::{self, Cutoff};
-use crate::profile::{Site, SiteKind, SiteValue};
+use crate::profile::{Run, Site, SiteKind, SiteValue};
 use crate::view::cost_table::more;
 use crate::view::document::{Block, Row, Section, Table};
 use crate::view::{Subject, text, units};
 
 const NO_SITES: &str = "No value site ran. Run again with `--values`, which finds indirect calls, \
     divisions and strided loads, or mark sites with `value!`, `stride!` and `icall!`.";
+
+const NONE_FOUND: &str = "`--values` saw no indirect call, division or load in your own code. \
+    Dependencies from registries and the standard library have no probes, and loads are sampled.";
 
 const LEGEND: &str = "A value was seen between `count` less `error` and `count` times; shares and \
     verdicts rest on the lower figure. Sites are ranked by the executions that their verdicts \
@@ -25,12 +28,22 @@ pub fn section(subject: &Subject, cutoff: Cutoff) -> Section {
         let more = more(hidden, "site", "sites");
         blocks.push(Block::Paragraph(more + " `--cutoff 0` shows all."));
     }
-    let closing = if ranked.is_empty() { NO_SITES } else { LEGEND };
+    let closing = match ranked.is_empty() {
+        false => LEGEND,
+        true if has_probes(&subject.tree.profile.run) => NONE_FOUND,
+        true => NO_SITES,
+    };
     blocks.push(Block::Paragraph(closing.into()));
     Section {
         title: "Values",
         blocks,
     }
+}
+
+/// Whether any of its programs was built with `--values`.
+pub fn has_probes(run: &Run) -> bool {
+    let mut modes = run.origins.iter().flat_map(|origin| &origin.build.modes);
+    modes.any(|mode| mode == "values")
 }
 
 /// The sites to show, and the number of the others.
@@ -44,7 +57,9 @@ fn choose<'r, 'p>(
         Cutoff::Percent(least) => analysis::percent(executions(ranked), total) >= least,
         // The user asked about each annotated site, and most loads are of no interest.
         Cutoff::Rows(_) if !ranked.site.automatic => true,
-        Cutoff::Rows(rows) => rank < rows && !sites::is_sequential(ranked.site),
+        Cutoff::Rows(rows) => {
+            rank < rows && !sites::is_sequential(ranked.site) && !ranked.site.has_few_samples()
+        }
     };
     let shown = ranked.iter().enumerate().filter(is_shown);
     let shown = Vec::from_iter(shown.map(|(_, ranked)| ranked));
@@ -106,6 +121,12 @@ pub fn sentence(site: &Site, verdict: &Verdict) -> String {
 
 fn table(site: &Site) -> Block {
     let (top, unlisted) = site.shown();
+    // A rare value whose count is mostly error has its place by chance.
+    let is_telling =
+        |value: &&SiteValue| value.error <= value.least() || value.count > site.executions / 10;
+    let (top, by_chance): (Vec<_>, Vec<_>) = top.iter().partition(is_telling);
+    let by_chance = by_chance.into_iter().map(|value| value.count);
+    let unlisted = by_chance.fold(unlisted, u64::max);
     let row = |value: &SiteValue| Row {
         figures: vec![
             units::count(value.count),
@@ -114,7 +135,7 @@ fn table(site: &Site) -> Block {
         ],
         label: label(value),
     };
-    let mut rows = Vec::from_iter(top.iter().map(row));
+    let mut rows = Vec::from_iter(top.into_iter().map(row));
     if unlisted > 0 {
         let most = format!("≤ {}", units::count(unlisted));
         rows.push(Row {
