@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::Part;
@@ -107,6 +107,10 @@ fn profile(bench: &Bench, stacks: u64, rounds: usize) -> Result<(PathBuf, f64)> 
     for _ in 0..rounds {
         least = least.min(process::run(&mut command)?.time.wall_ns / 1e6);
     }
+    // Each stack is entered once.
+    let report = fs::read_to_string(folder.join("report.txt"))?.replace(',', "");
+    let entries = format!(" {stacks} in {} stacks", stacks + 1);
+    ensure!(report.contains(&entries), "the run recorded too little");
     Ok((folder, least))
 }
 
