@@ -92,8 +92,7 @@ impl Profiling {
             folder.recordings().display()
         );
         let (ending, quoting) = (window.ending(status), self.source.quoting());
-        let whole =
-            || Profile::from_recordings(progress::counting("recording", &recordings), quoting);
+        let whole = || Profile::from_recordings(&recordings, quoting);
         let mut profile = window.profile(whole, quoting)?;
         profile.run.command = command
             .iter()

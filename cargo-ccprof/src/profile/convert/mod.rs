@@ -23,6 +23,7 @@ use anyhow::{Context, Result, bail, ensure};
 use self::process::Process;
 use self::sum::Sum;
 use super::{Costs, Profile};
+use crate::console::progress;
 use crate::recording::Recording;
 
 /// In nanoseconds, over two years. Such a figure is doubted only once a sum has failed.
@@ -40,11 +41,8 @@ pub enum Quoting {
 
 impl Profile {
     /// Fails only if none of the files can be read; a note tells of the others.
-    pub fn from_recordings<'a>(
-        files: impl IntoIterator<Item = &'a PathBuf>,
-        quoting: Quoting,
-    ) -> Result<Profile> {
-        let files = Vec::from_iter(files.into_iter().map(PathBuf::as_path));
+    pub fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
+        let files = Vec::from_iter(files.iter().map(PathBuf::as_path));
         // Some damage shows only in the sum. Each file is then tried alone, to find whose it is.
         sum(&files, quoting, read).or_else(|_| sum(&files, quoting, read_sound))
     }
@@ -62,7 +60,7 @@ fn sum(
     read: fn(&Path) -> Result<Option<Process>>,
 ) -> Result<Profile> {
     let (mut sum, mut added, mut failures) = (Sum::new(quoting), 0, Vec::new());
-    for file in files {
+    for file in progress::counting("recording", files) {
         match read(file).with_context(|| format!("cannot read the recording {}", file.display())) {
             Ok(Some(process)) => {
                 sum.add(process);
