@@ -79,7 +79,7 @@ fn under_heap() {
             (
                 "leak",
                 "Memory that only grows in advice::memory::respond",
-                "never falling back",
+                "| black_box(vec![1; 32 << 10])",
             ),
             (
                 "log",

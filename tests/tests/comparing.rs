@@ -61,6 +61,22 @@ fn assert_ends(finished: &Finished, code: Option<i32>, message: &str) {
 }
 
 #[test]
+fn what_cannot_be_seen_is_said() {
+    let gate = command("diff old one --metric cpu --fail-above 5").finish();
+    assert_ends(&gate, Some(0), "In cpu, the noise of");
+    let hidden = command("report old --hide versions --hide legacy --hide bulk").finish();
+    assert_ends(&hidden, Some(0), "that the filters leave have nothing");
+
+    let failed = scratch();
+    let project = Project::fixture("kept");
+    let mut run = project.ccprof(&["run", "-o"]);
+    run.arg(failed.path()).fail_with("panicked");
+    let mut gate = command("diff --metric entries --fail-above 0 old");
+    let gate = gate.arg(failed.path()).finish();
+    assert_ends(&gate, Some(0), "The new run exited with status 101, so");
+}
+
+#[test]
 fn filters_are_the_same_on_export_report_and_diff() {
     let folded = |filters: &str| {
         command(&format!(

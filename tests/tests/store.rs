@@ -53,7 +53,8 @@ fn a_query_gives_a_function_or_a_stack_under_ids_that_survive_a_move() {
             .contains("MAIN;kept::parse;kept::lex")
     );
     ask("kept").fail_with("2 functions match");
-    ask("absent").fail_with("no function of this profile matches");
+    ask("absent").fail_with("no centre matches");
+    ask("parser").fail_with(r#"did you mean "kept::parse""#);
     ask("lex;parse").fail_with("kept::parse was never entered directly under MAIN;kept::lex");
 
     let source = project.dir.join("src/main.rs");
@@ -189,6 +190,10 @@ fn profiles_and_recordings_merge_to_one_file_in_any_order() {
         .args([&flat, a, &cut])
         .fail_with("cut: the file is cut short");
     assert!(fs::read(&flat).unwrap() == kept);
+    ccprof(&["merge", "-o"])
+        .args([b, a])
+        .fail_with("would be lost");
+    assert!(fs::read(b).unwrap() == whole);
     fs::write(&cut, "notes").unwrap();
     ccprof(&["merge", "-o"])
         .args([&cut, a])

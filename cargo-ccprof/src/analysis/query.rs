@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
+use super::filter::Names;
 use super::{Metric, dearest_first};
 use crate::profile::{
     ContentId, Costs, Frame, FrameId, Run, StackId, Store, StoredStack, printable,
@@ -91,8 +92,7 @@ fn subject(store: &Store, what: &str) -> Result<Subject> {
 }
 
 fn stack(store: &Store, path: &str) -> Result<StackId> {
-    // `folded` writes a name's own `;` as this.
-    let mut names = Vec::from_iter(path.split(';').map(|name| name.replace('\u{37e}', ";")));
+    let mut names = Vec::from_iter(path.split(';').map(str::to_owned));
     if names[0] != "MAIN" {
         names.insert(0, "MAIN".to_owned());
     }
@@ -107,7 +107,7 @@ fn stack(store: &Store, path: &str) -> Result<StackId> {
             Some(stack) if end == names.len() => return Ok(stack),
             Some(_) => {}
             None => bail!(
-                "there is no such stack: {} was never entered directly under {}; a query for that function alone lists its stacks",
+                "there is no such stack: {} was never entered directly under {}. A query's stack starts at MAIN; a query for the function alone lists its stacks",
                 printable(&names[end - 1]),
                 printable(&names[..end - 1].join(";"))
             ),
@@ -116,40 +116,27 @@ fn stack(store: &Store, path: &str) -> Result<StackId> {
     bail!("the stack is empty")
 }
 
-/// The one function that has this name, or ends in it, or holds it.
-fn function(store: &Store, part: &str) -> Result<(FrameId, String)> {
+/// The one function that a pattern's step means. Of several, a name that ends in it is preferred.
+fn function(store: &Store, step: &str) -> Result<(FrameId, String)> {
     const LISTED: usize = 10;
 
-    let names = Vec::from_iter(store.frames()?.into_iter().map(|frame| frame.name));
-    let tail = format!("::{part}");
-    let tests: [&dyn Fn(&str) -> bool; 3] = [
-        &|name| name == part,
-        &|name| name.ends_with(&tail),
-        &|name| name.contains(part),
-    ];
-    for is_meant in tests {
-        let meant = Vec::from_iter(
-            (0..)
-                .map(FrameId)
-                .zip(&names)
-                .filter(|(_, name)| is_meant(name)),
-        );
-        match meant[..] {
-            [] => {}
-            [(frame, name)] => return Ok((frame, name.clone())),
-            _ => bail!(
-                "{} functions match {part:?}; choose one, such as:{}",
-                meant.len(),
-                String::from_iter(
-                    meant
-                        .iter()
-                        .take(LISTED)
-                        .map(|(_, name)| format!("\n  {}", printable(name)))
-                )
-            ),
-        }
+    let frames = store.frames()?;
+    let mut meant = Names::new(frames.iter().map(|frame| frame.name.as_str())).meant_by(step)?;
+    let tail = format!("::{step}");
+    if meant.iter().any(|name| name.ends_with(&tail)) {
+        meant.retain(|name| name.ends_with(&tail));
     }
-    bail!(
-        "no function of this profile matches {part:?}; `cargo ccprof report --flat --cutoff 0` lists them"
-    )
+    let [name] = meant[..] else {
+        let listed = meant.iter().take(LISTED);
+        bail!(
+            "{} functions match {step:?}, and a query is of one function or one stack; `cargo ccprof report --focus` takes any pattern. Choose one, such as:{}",
+            meant.len(),
+            String::from_iter(listed.map(|name| format!("\n  {}", printable(name))))
+        );
+    };
+    let frame = store.frame_named(name)?;
+    Ok((
+        frame.context("the table of names is damaged")?,
+        name.to_owned(),
+    ))
 }

@@ -67,10 +67,17 @@ pub fn run(args: Args) -> Result<ExitStatus> {
     if let Some(fault) = unknown_figure(&tree, &budgets) {
         return Err(explain(vec![fault]));
     }
-    let outcomes = budgets::check(&tree, &budgets).map_err(explain)?;
-    let text = view::budgets::outcomes(&tree, &file_name, &outcomes);
+    let checked = budgets::check(&tree, &budgets);
+    let text = view::budgets::outcomes(&tree, &file_name, &checked);
     reading::print(|out| out.write_all(text.as_bytes()))?;
-    Ok(reading::verdict(!outcomes.iter().any(|it| it.is_over())))
+    ensure!(
+        checked.faults.is_empty(),
+        "{}\n       If the code has gone, delete its budget.",
+        explain(checked.faults)
+    );
+    Ok(reading::verdict(
+        !checked.outcomes.iter().any(|it| it.is_over()),
+    ))
 }
 
 fn nearest_file() -> PathBuf {

@@ -1,15 +1,15 @@
 //! `cargo ccprof merge`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::mpsc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::SourceOption;
 use crate::console::progress;
 use crate::output;
-use crate::profile::Merge;
+use crate::profile::{Merge, Run, Store};
 
 /// Add profiles up into one; their order and grouping make no difference
 #[derive(Debug, clap::Args)]
@@ -42,6 +42,25 @@ pub fn run(args: Args) -> Result<ExitStatus> {
             .try_for_each(|profile| profile.map(|profile| merge.add(profile)))
     })?;
     let profile = merge.finish().context("cannot merge these profiles")?;
+    refuse_to_lose_a_run(&args.output, &profile.run)?;
     output::write_export(&args.output, &profile.to_bytes())?;
     Ok(ExitStatus::default())
+}
+
+/// An earlier merge may be replaced, but `merge -o *.ccprof` must not cost the first of the runs.
+fn refuse_to_lose_a_run(file: &Path, merged: &Run) -> Result<()> {
+    let earlier = file.is_file().then(|| Store::open(file)?.run());
+    if let Some(Ok(Run { origins, .. })) = earlier
+        && let [only] = &origins[..]
+    {
+        ensure!(
+            merged
+                .origins
+                .iter()
+                .any(|it| it.started_ns == only.started_ns),
+            "{} is the profile of a run that is not among the inputs, and would be lost; remove it, or choose another place with -o",
+            file.display()
+        );
+    }
+    Ok(())
 }

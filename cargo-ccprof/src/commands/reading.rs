@@ -8,7 +8,7 @@ use std::process::ExitStatus;
 use anyhow::{Context, Result, bail};
 
 use crate::analysis::filter::{self, Detail, Filter};
-use crate::profile::{Profile, ThreadId, printable};
+use crate::profile::{Profile, ThreadId};
 use crate::{analysis, console, output};
 
 #[derive(Debug, clap::Args)]
@@ -98,8 +98,9 @@ fn only_thread(profile: &Profile, name: &str) -> Result<Profile> {
     };
     let mut part = analysis::only_thread(profile, ThreadId(index as u32));
     let note = format!(
-        "Only the threads named \"{}\" are counted.",
-        printable(name)
+        "{}{} are counted.",
+        filter::THREAD_NOTE,
+        filter::quoted(name)
     );
     part.run.notes.push(note);
     Ok(part)

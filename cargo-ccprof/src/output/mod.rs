@@ -8,7 +8,6 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::console::progress;
 use crate::profile::{Profile, Quoting, Store};
 use crate::view::{self, PAGE_FILE};
 use crate::{recording, run};
@@ -44,7 +43,6 @@ pub fn open_store(path: Option<&Path>) -> Result<Store> {
 
 fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
     let is_running = files.iter().any(|file| is_being_written(file));
-    let files = progress::counting("recording", files);
     let mut profile = Profile::from_recordings(files, quoting)?;
     if is_running {
         let ending =

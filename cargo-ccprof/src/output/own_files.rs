@@ -49,6 +49,7 @@ impl Content {
 
 fn check(path: &Path, is_profile: bool) -> Result<()> {
     let obstacle = match Content::at(path)? {
+        _ if path.is_dir() => "is a folder, where a file is to be written",
         Some(Content::Foreign) => "exists and was not written by ccprof",
         Some(Content::Profile) if !is_profile => "is a profile, which would be lost",
         _ => return Ok(()),

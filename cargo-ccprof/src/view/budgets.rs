@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::units;
-use crate::analysis::budgets::{Budget, Limit, Outcome, Scope};
+use super::{notes, units};
+use crate::analysis::budgets::{Budget, Checked, Limit, Outcome, Scope};
 use crate::analysis::filter::quoted;
 use crate::analysis::{CallTree, Metric};
 use crate::profile::{Run, printable};
@@ -61,31 +61,43 @@ pub fn is_unedited(text: &str) -> bool {
 
 /// A run that stopped early meets any budget, so an unusual ending is among them.
 pub fn notes(run: &Run) -> Vec<String> {
-    let unusual = run
-        .ending
-        .iter()
-        .filter(|ending| !ending.ends_with(" status 0"));
-    let endings = unusual
-        .map(|ending| format!("The program {ending}, so it may not have done all its work."));
-    run.notes.iter().cloned().chain(endings).collect()
+    let ending = notes::unfinished("The program", run);
+    run.notes.iter().cloned().chain(ending).collect()
 }
 
 /// Each limit that was exceeded, at its place in the file, then the run's notes and the verdict.
-pub fn outcomes(tree: &CallTree, file_name: &str, outcomes: &[Outcome]) -> String {
+pub fn outcomes(tree: &CallTree, file_name: &str, checked: &Checked) -> String {
+    let outcomes = &checked.outcomes;
     let failures = Vec::from_iter(outcomes.iter().filter(|it| it.is_over()));
     let mut text = String::new();
     for outcome in &failures {
         text += &failure(tree, file_name, outcome);
     }
-    text += &Block::Notes(notes(&tree.profile.run)).to_string();
+    let mut notes = notes(&tree.profile.run);
+    notes.extend(lower_bounds(file_name, outcomes));
+    text += &Block::Notes(notes).to_string();
     let limits = units::counted(outcomes.len() as u64, "limit", "limits");
     text + &match failures.len() {
+        0 if !checked.faults.is_empty() => String::new(),
         0 => format!("passed: {limits} in {file_name}, none exceeded\n"),
         count => format!(
             "FAILED: {limits} in {file_name}, {} exceeded\n",
             units::count(count as u64)
         ),
     }
+}
+
+fn lower_bounds(file_name: &str, outcomes: &[Outcome]) -> Option<String> {
+    let doubtful = outcomes
+        .iter()
+        .filter(|it| it.is_lower_bound && !it.is_over());
+    let lines = Vec::from_iter(doubtful.map(|it| it.limit.line.to_string()));
+    (!lines.is_empty()).then(|| {
+        format!(
+            "{file_name}:{}: inside a recursive cycle an inherited cost is a lower bound, so the limit may be exceeded unseen. Budget the cycle's first centre, or use `individual.`",
+            lines.join(", ")
+        )
+    })
 }
 
 fn failure(tree: &CallTree, file_name: &str, outcome: &Outcome) -> String {

@@ -2,7 +2,7 @@
 
 use super::{Subject, units};
 use crate::analysis::{self, CallTree, ENOUGH_TICKS, Metric};
-use crate::profile::Reads;
+use crate::profile::{Reads, Run};
 
 pub const WHAT_BYTES_MEAN: &str =
     "Bytes are totals allocated, not live memory; C malloc and mmap are not seen.";
@@ -35,6 +35,15 @@ pub fn about(tree: &CallTree, metric: Metric) -> Vec<String> {
     run_notes.chain(doubt(tree, metric)).collect()
 }
 
+/// Costs that fell may only be those of a program that stopped early.
+pub fn unfinished(subject: &str, run: &Run) -> Option<String> {
+    let is_planned = |it: &&String| it.ends_with(" status 0") || it.ends_with(" after the window");
+    let ending = run.ending.as_ref().filter(|it| !is_planned(it))?;
+    Some(format!(
+        "{subject} {ending}, so it may not have done all its work."
+    ))
+}
+
 /// Why there is nothing to show of a metric, and what to do about it; `None` if there is something.
 pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
     /// Even the slowest kernel clock ticks several times in this.
@@ -46,6 +55,10 @@ pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
     }
     let run = &tree.profile.run;
     Some(match metric {
+        _ if metric.is_measured(run) && analysis::filter::is_filtered(run) => format!(
+            "The stacks that the filters leave have nothing of the metric {}.",
+            metric.name()
+        ),
         Metric::Entries => {
             "No cost centre was entered. Use `--auto`, or put #[cost_centre] on functions that the program calls."
                 .into()

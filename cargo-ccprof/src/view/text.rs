@@ -1,9 +1,12 @@
 //! Fitting the user's text to a place, and keeping it text there.
 
+use std::collections::BTreeSet;
+
 use std::borrow::Cow;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use super::units;
 use crate::profile::{Profile, Run, StackId, printable};
 
 /// The columns that prose and the summary keep within.
@@ -119,6 +122,14 @@ pub fn command_line(run: &Run) -> String {
             ""
         };
         line.extend([" ", quote, argument, quote]);
+    }
+    let commands = BTreeSet::from_iter(run.origins.iter().map(|origin| &origin.command));
+    if commands.len() > 1 {
+        let others = commands.len() as u64 - 1;
+        line += &format!(
+            " (and {})",
+            units::counted(others, "other command", "other commands")
+        );
     }
     printable(&line).into_owned()
 }

@@ -1,10 +1,9 @@
 //! Time spent in the allocator: on growing blocks, on temporaries, or on whatever it may be.
 
-use std::collections::BTreeMap;
-
-use super::{Cost, Evidence, Finding, Measure, Place, portion};
+use super::lines::{self, GROWERS, MAKERS};
+use super::{Cost, Evidence, Finding, Measure, portion};
 use crate::analysis::{CallTree, Centre, Metric};
-use crate::profile::{Category, Churn, Frame, Line, Profile, StackId};
+use crate::profile::{Category, Churn, StackId};
 
 /// In percent. It takes more of an estimate, and of calls that may all be needed.
 const LEAST_SHARE: f64 = 2.0;
@@ -29,24 +28,6 @@ const HIGHEST: Price = Price {
     call_ns: 500,
     kibibyte_ns: 1000,
 };
-
-/// Parts of the names of what, in the standard library, may grow a block, or make one.
-const GROWERS: [&str; 6] = ["push", "extend", "reserve", "grow", "insert", "collect"];
-const MAKERS: [&str; 13] = [
-    "vec!",
-    "format!",
-    "Box::new",
-    "::allocate",
-    "alloc::alloc::alloc",
-    "with_capacity",
-    "from_elem",
-    "to_vec",
-    "to_owned",
-    "to_string",
-    "fmt::format",
-    "clone",
-    "collect",
-];
 
 /// Some of one centre's calls of the allocator.
 struct Calls {
@@ -164,59 +145,13 @@ fn located<'p>(
         _ => {
             let own = profile.stack_ids().filter(is_own);
             let stack = own.max_by_key(|&stack| tree.individual(stack).allocs);
-            (stack, [&GROWERS[..], &MAKERS].concat())
+            (stack, lines::allocators())
         }
     };
     let finding = Finding::in_centre(centre.frame, evidence, cost);
     Finding {
         stack,
-        place: calling_line(profile, centre.frame, &callees)
-            .or_else(|| only_mention(centre.frame, &callees))
-            .or(finding.place),
+        place: lines::calling(profile, centre.frame, &callees).or(finding.place),
         ..finding
     }
-}
-
-/// A tick in the allocator has no caller, but the code around the call is inlined. This is the
-/// centre's line with the most ticks in such code.
-fn calling_line<'p>(profile: &'p Profile, frame: &Frame, callees: &[&str]) -> Option<Place<'p>> {
-    let source = frame.source.as_ref()?;
-    let is_own = |line: &Line| {
-        Place::of(line).is_some_and(|place| {
-            place.file.ends_with(&source.file)
-                && (source.first_line..=source.last_line).contains(&place.line)
-        })
-    };
-    let is_callee = |line: &Line| callees.iter().any(|name| line.function.contains(name));
-    let place_of = |lines: &'p [Line]| {
-        let own = lines.iter().position(is_own)?;
-        Place::of(&lines[own]).filter(|_| lines[..own].iter().any(is_callee))
-    };
-    let mut ticks = BTreeMap::<Place, u64>::new();
-    for sample in &profile.samples {
-        if std::ptr::eq(profile.leaf(sample.stack), frame)
-            && let Some(location) = sample.location
-            && let Some(place) = place_of(&profile.locations[location.index()].inlined)
-        {
-            *ticks.entry(place).or_default() += sample.ticks;
-        }
-    }
-    let hottest = ticks.into_iter().max_by_key(|&(_, ticks)| ticks);
-    hottest.map(|(place, _)| place)
-}
-
-/// Without such ticks, the one line of the centre's body that names any of `callees`.
-fn only_mention<'p>(frame: &'p Frame, callees: &[&str]) -> Option<Place<'p>> {
-    let source = frame.source.as_ref()?;
-    let lines =
-        (source.lines.iter().map(|text| text.trim())).zip(source.first_line..=source.last_line);
-    let mut mentions = lines.skip(1).filter(|(text, _)| {
-        !text.starts_with("//") && callees.iter().any(|name| text.contains(name))
-    });
-    let (text, line) = mentions.next()?;
-    mentions.next().is_none().then_some(Place {
-        file: &source.file,
-        line,
-        text: Some(text),
-    })
 }

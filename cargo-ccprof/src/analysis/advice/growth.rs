@@ -36,7 +36,12 @@ pub fn findings<'p>(tree: &CallTree<'p>) -> Vec<Finding<'p>> {
         let own = bands().filter(|(stack, _)| frame_of(*stack) == frame);
         Some(Finding {
             stack: own.max_by_key(|(_, bytes)| bytes).map(|&(stack, _)| stack),
-            ..Finding::in_centre(&profile.frames[frame.index()], evidence, cost(bytes))
+            ..Finding::of_blocks(
+                profile,
+                &profile.frames[frame.index()],
+                evidence,
+                cost(bytes),
+            )
         })
     };
     (holders.into_iter().filter_map(finding))

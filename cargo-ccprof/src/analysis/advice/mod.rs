@@ -5,13 +5,14 @@
 
 mod churn;
 mod growth;
+mod lines;
 mod small;
 #[cfg(test)]
 mod tests;
 mod waste;
 
 use super::{CallTree, Centre, percent};
-use crate::profile::{Frame, Line, Site, SiteValue, StackId};
+use crate::profile::{Frame, Line, Profile, Site, SiteValue, StackId};
 
 /// A shorter run and a smaller heap count as these, so that most of next to nothing is no finding.
 pub const LEAST_CPU_NS: u64 = 10_000_000;
@@ -147,6 +148,20 @@ impl<'p> Finding<'p> {
             centre: Some(frame),
             stack: None,
             place,
+        }
+    }
+
+    /// One that points at the line which made the centre's blocks, where that is known.
+    fn of_blocks(
+        profile: &'p Profile,
+        frame: &'p Frame,
+        evidence: Evidence<'p>,
+        cost: Cost,
+    ) -> Self {
+        let finding = Self::in_centre(frame, evidence, cost);
+        Self {
+            place: lines::calling(profile, frame, &lines::allocators()).or(finding.place),
+            ..finding
         }
     }
 }

@@ -56,7 +56,7 @@ fn finding<'p>(tree: &CallTree<'p>, centre: &Centre<'p>, state: Metric, cost: Co
     let read = last_use
         .and_then(|last| last.location)
         .and_then(|location| Place::of(profile.locations[location.index()].inlined.first()?));
-    let finding = Finding::in_centre(centre.frame, evidence, cost);
+    let finding = Finding::of_blocks(profile, centre.frame, evidence, cost);
     Finding {
         stack,
         place: read.or(finding.place),

@@ -20,7 +20,10 @@ pub fn parse(text: &str) -> Result<Vec<Budget>, Fault> {
         line_ends: text.match_indices('\n').map(|(at, _)| at).collect(),
     };
     let document = DeTable::parse(text).map_err(|error| {
-        let message = format!("this is not valid TOML: {}", error.message());
+        let message = format!(
+            "this is not valid TOML: {}. Patterns and units go in quotes, as in `[budget.\"app::parse\"]` and `bytes = \"20 KiB\"`",
+            error.message()
+        );
         reader.fault(error.span().unwrap_or_default(), message)
     })?;
     let mut budgets = Vec::new();

@@ -7,7 +7,7 @@ mod tests;
 
 use std::cmp::Reverse;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{bail, ensure};
 
 use super::filter::{NO_SUCH_STACK, Names, StackIndex, at_or_below, quoted};
 use super::{CallTree, Metric};
@@ -44,11 +44,20 @@ pub struct Fault {
     pub message: String,
 }
 
+pub struct Checked<'b> {
+    /// One for each limit of the budgets that could be used, in order.
+    pub outcomes: Vec<Outcome<'b>>,
+    /// The patterns that could not.
+    pub faults: Vec<Fault>,
+}
+
 /// A limit, and what the profile spent.
 pub struct Outcome<'b> {
     pub budget: &'b Budget,
     pub limit: Limit,
     pub spent: u64,
+    /// Recursion has charged some of the work to a caller.
+    pub is_lower_bound: bool,
     /// If it is over: the stacks that spent the most, and their individual costs.
     pub spenders: Vec<(StackId, u64)>,
 }
@@ -63,14 +72,18 @@ impl Outcome<'_> {
 const EXPLAINED: usize = 20;
 const SPENDERS: usize = 3;
 
-/// An outcome for each limit, in order; or every pattern that cannot be used. The metrics must have
-/// been measured.
-pub fn check<'b>(tree: &CallTree, budgets: &'b [Budget]) -> Result<Vec<Outcome<'b>>, Vec<Fault>> {
-    let matches = matches(tree.profile, budgets)?;
+/// The metrics must have been measured.
+pub fn check<'b>(tree: &CallTree, budgets: &'b [Budget]) -> Checked<'b> {
+    let (matches, faults) = matches(tree.profile, budgets);
+    let inside_cycles = tree.profile.inside_cycles();
     let mut outcomes = Vec::new();
     let mut failures = 0;
     for (budget, stacks) in budgets.iter().zip(&matches) {
+        if stacks.is_empty() {
+            continue;
+        }
         let outermost = outermost(tree.profile, stacks);
+        let is_in_cycle = outermost.iter().any(|it| inside_cycles[it.index()]);
         for &limit in &budget.limits {
             let Limit { metric, scope, .. } = limit;
             let sum = |values: &mut dyn Iterator<Item = u64>| values.fold(0, u64::saturating_add);
@@ -88,6 +101,7 @@ pub fn check<'b>(tree: &CallTree, budgets: &'b [Budget]) -> Result<Vec<Outcome<'
                 budget,
                 limit,
                 spent,
+                is_lower_bound: is_in_cycle && scope == Scope::Inherited,
                 spenders: Vec::new(),
             };
             if outcome.is_over() && failures < EXPLAINED {
@@ -104,11 +118,11 @@ pub fn check<'b>(tree: &CallTree, budgets: &'b [Budget]) -> Result<Vec<Outcome<'
             outcomes.push(outcome);
         }
     }
-    Ok(outcomes)
+    Checked { outcomes, faults }
 }
 
-/// The stacks of each budget.
-fn matches(profile: &Profile, budgets: &[Budget]) -> Result<Vec<Vec<StackId>>, Vec<Fault>> {
+/// The stacks of each budget: none if its pattern has a fault.
+fn matches(profile: &Profile, budgets: &[Budget]) -> (Vec<Vec<StackId>>, Vec<Fault>) {
     let (names, index) = (Names::of([profile]), StackIndex::new(profile));
     let find = |text: &str| {
         let pattern = names.read(text)?;
@@ -125,23 +139,21 @@ fn matches(profile: &Profile, budgets: &[Budget]) -> Result<Vec<Vec<StackId>>, V
     };
     let (mut matches, mut faults) = (Vec::new(), Vec::new());
     for Budget { pattern, line, .. } in budgets {
-        match pattern.as_deref().map_or(Ok(vec![StackId::ROOT]), find) {
-            Ok(stacks) => matches.push(stacks),
-            Err(error) => faults.push(Fault {
+        let found = pattern.as_deref().map_or(Ok(vec![StackId::ROOT]), find);
+        matches.push(found.unwrap_or_else(|error| {
+            let message = format!("cannot use this pattern: {error}");
+            faults.push(Fault {
                 line: *line,
-                message: format!("cannot use this pattern: {error}"),
-            }),
-        }
+                message,
+            });
+            Vec::new()
+        }));
         // Each takes a search of all the names.
         if faults.len() == EXPLAINED {
             break;
         }
     }
-    if faults.is_empty() {
-        Ok(matches)
-    } else {
-        Err(faults)
-    }
+    (matches, faults)
 }
 
 /// Leaves out the stacks that lie below others, whose costs those inherit.

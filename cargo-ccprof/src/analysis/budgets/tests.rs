@@ -85,7 +85,7 @@ fn every_unusable_pattern_is_named() {
     let text =
         "[budget.prase]\nallocs = 1\n[budget.pars]\nallocs = 1\n[budget.'eval;parse']\nallocs = 1";
     let (profile, budgets) = (fixtures::interpreter(), parse(text).unwrap());
-    let faults = check(&CallTree::new(&profile), &budgets).err().unwrap();
+    let faults = check(&CallTree::new(&profile), &budgets).faults;
     let expected = [
         (1, "did you mean \"app::parse\""),
         (3, "part of a word"),
@@ -101,6 +101,17 @@ fn every_unusable_pattern_is_named() {
 }
 
 #[test]
+fn a_stale_pattern_hides_no_excess_and_a_cycle_is_marked() {
+    let text =
+        "[budget.gone]\nallocs = 1\n[total]\nallocs = 1\n[budget.apply]\nallocs = 1_000_000_000";
+    let (profile, budgets) = (fixtures::interpreter(), parse(text).unwrap());
+    let Checked { outcomes, faults } = check(&CallTree::new(&profile), &budgets);
+    let outcomes = outcomes.iter().map(|it| (it.is_over(), it.is_lower_bound));
+    assert_eq!(Vec::from_iter(outcomes), [(true, false), (false, true)]);
+    assert_eq!(faults.len(), 1);
+}
+
+#[test]
 fn spending_agrees_with_a_model_over_folded_stacks() {
     let mut checked = 0;
     for seed in 0..500 {
@@ -110,9 +121,10 @@ fn spending_agrees_with_a_model_over_folded_stacks() {
             "[budget.'{pattern}']\nbytes = 0\nindividual.peak = 0\nentries = 0\ninherited.entries = 0"
         );
         let budgets = parse(&text).unwrap();
-        let Ok(outcomes) = check(&CallTree::new(&profile), &budgets) else {
+        let Checked { outcomes, faults } = check(&CallTree::new(&profile), &budgets);
+        if !faults.is_empty() {
             continue;
-        };
+        }
         checked += 1;
         let sum = |metric, is_counted: fn(&[String], &str) -> bool| -> u64 {
             let rows = folded(&profile, metric).into_iter();
@@ -142,7 +154,8 @@ fn written_budgets_pass_their_run_and_fail_for_any_extra_allocation() {
         let written = from_run(&CallTree::new(&profile), &Metric::ALL, 0.0);
         let budgets = parse(&crate::view::budgets::file(&written)).unwrap();
         let fails = |profile: &Profile| {
-            let outcomes = check(&CallTree::new(profile), &budgets).unwrap();
+            let Checked { outcomes, faults } = check(&CallTree::new(profile), &budgets);
+            assert!(faults.is_empty(), "{faults:?}");
             outcomes.iter().any(Outcome::is_over)
         };
         assert!(!fails(&profile));

@@ -10,12 +10,22 @@ pub mod tests;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::profile::{Category, Profile, StackId, printable};
+use crate::profile::{Category, Profile, Run, StackId, printable};
 
 pub use invert::{Detail, Inversion, inverted, is_inverted};
 pub use moving::{Stacks, charges};
 pub use pattern::Names;
 pub use search::{StackIndex, at_or_below};
+
+const FOCUS_NOTE: &str = "Only the stacks that pass through ";
+const HIDE_NOTE: &str = "The centres that match ";
+pub const THREAD_NOTE: &str = "Only the threads named ";
+
+/// Whether some of the run's costs have been left out or moved.
+pub fn is_filtered(run: &Run) -> bool {
+    let starts = [FOCUS_NOTE, HIDE_NOTE, THREAD_NOTE];
+    (run.notes.iter()).any(|note| starts.iter().any(|start| note.starts_with(start)))
+}
 
 /// Both kinds of pattern are matched against the stacks as they were recorded.
 #[derive(Clone, Copy)]
@@ -131,7 +141,7 @@ fn drop_partial_latencies(profile: &mut Profile, is_lost: impl Fn(StackId) -> bo
 fn focus(profile: &mut Profile, is_kept: &[bool], patterns: &str) {
     let kept = |stack: StackId| is_kept[stack.index()];
     profile.run.notes.push(format!(
-        "Only the stacks that pass through {patterns} are counted. Their callers show no costs or entries of their own."
+        "{FOCUS_NOTE}{patterns} are counted. Their callers show no costs or entries of their own."
     ));
     if kept(StackId::ROOT) {
         return;
@@ -170,7 +180,7 @@ fn focus(profile: &mut Profile, is_kept: &[bool], patterns: &str) {
 fn hide(profile: &mut Profile, is_hidden: &[bool], patterns: &str) {
     let hidden = |stack: StackId| is_hidden[stack.index()];
     profile.run.notes.push(format!(
-        "The centres that match {patterns} are hidden: their costs go to their callers, and their entries are left out."
+        "{HIDE_NOTE}{patterns} are hidden: their costs go to their callers, and their entries are left out."
     ));
     let mut stacks = Stacks::new(profile.stacks[StackId::ROOT.index()].frame);
     let mut places: Vec<StackId> = Vec::with_capacity(profile.stacks.len());

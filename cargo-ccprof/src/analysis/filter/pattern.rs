@@ -73,6 +73,11 @@ impl<'n> Names<'n> {
         Ok(pattern)
     }
 
+    /// The centres that one step means.
+    pub fn meant_by(&self, step: &str) -> Result<Step<'n>> {
+        self.step(step, &mut None)
+    }
+
     fn exactly(&self, text: &str) -> Option<Step<'n>> {
         let alike = self.by_spelling.get(&spelling(text))?;
         Some(match alike.get(text) {

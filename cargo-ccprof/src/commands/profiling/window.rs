@@ -178,7 +178,7 @@ impl Watched {
         };
         if profile.run.heap.is_some() {
             notes.push(
-                "Live bytes are those of the whole heap, and \"at exit\" is the window's end."
+                "Live bytes are those of the whole heap. Its times count from the window's start, and \"at exit\" is the window's end."
                     .into(),
             );
         }

@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Layout, Report, figures};
-use crate::analysis::diff::{Change, Comparison, Difference, Pair, Verdict};
+use crate::analysis::diff::{Change, Comparison, Difference, Gate, Pair, Verdict};
 use crate::analysis::{Cutoff, percent};
 use crate::profile::{FrameId, StackId};
 use crate::view::cost_table::more;
 use crate::view::document::{Block, Row, Section, Table};
-use crate::view::{text, units};
+use crate::view::{notes, text, units};
 
 /// `None` if nothing changed.
 pub fn section(difference: &Difference, layout: Layout) -> Option<Section> {
@@ -56,6 +56,7 @@ pub fn gate(report: &Report, layout: Layout) -> Option<Section> {
     );
     let mut blocks = vec![Block::Paragraph(rule)];
     if breaches.is_empty() {
+        blocks.push(Block::Notes(blind_spots(report, gate)));
         return Some(Section {
             title: "The gate passed",
             blocks,
@@ -84,6 +85,23 @@ pub fn gate(report: &Report, layout: Layout) -> Option<Section> {
         title: "The gate FAILED",
         blocks,
     })
+}
+
+/// Why a gate that passed may have missed something.
+fn blind_spots(report: &Report, gate: Gate) -> Vec<String> {
+    let drowned = report.differences.iter().filter_map(|difference| {
+        let Pair { old, new } = difference.total;
+        let margin = difference.noise.margin(old, new);
+        (margin > old as f64 * gate.limit_percent / 100.0).then(|| {
+            format!(
+                "In {}, the noise of {} is above the limit, so a smaller growth passes unseen. Longer runs and a lower `--drift` narrow it.",
+                difference.metric.name(),
+                figures::figure(difference.metric, margin as u64),
+            )
+        })
+    });
+    let ending = notes::unfinished("The new run", &report.comparison.new.run);
+    ending.into_iter().chain(drowned).collect()
 }
 
 #[derive(Clone, Copy)]

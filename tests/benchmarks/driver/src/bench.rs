@@ -120,6 +120,7 @@ impl Bench {
             .command(&contender.program, recordings.path());
         process::run(program.args([stacks, seed].map(|number| number.to_string())))?;
         let profile = self.file(&format!("stacks-{stacks}-{seed}.ccprof"));
+        _ = fs::remove_file(&profile);
         let mut merge = self.cargo_ccprof();
         process::run(
             merge
