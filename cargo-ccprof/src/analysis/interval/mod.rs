@@ -59,10 +59,7 @@ impl Ids {
             frames: matched(&earlier.frames, &later.frames, |frame| &frame.name),
             stacks: vec![Some(StackId::ROOT.0)],
             threads: matched(&earlier.threads, &later.threads, |name| name),
-            locations: matched(&earlier.locations, &later.locations, |place| {
-                let lines = place.inlined.iter();
-                Vec::from_iter(lines.map(|line| (&line.function, &line.file, line.line)))
-            }),
+            locations: matched(&earlier.locations, &later.locations, |place| place),
         };
         let stacks = positions(later.stacks.iter().map(|it| (it.parent, it.frame)));
         for stack in earlier.stacks.iter().skip(1) {

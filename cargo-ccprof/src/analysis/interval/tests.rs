@@ -194,7 +194,7 @@ fn a_read_that_corrects_the_past_does_not_charge_it_to_the_interval() {
     };
     let states = |earlier, later| {
         let interval = checked(&with(earlier), with(later));
-        interval.heap.stacks[0].held.states.to_array()
+        interval.heap.stacks.last().unwrap().held.states.to_array()
     };
     // Unread for 100 before and 20 within, then in use for 5, then kept for 3.
     assert_eq!(states([0, 0, 0, 100], [120, 5, 3, 0]), [20, 5, 3, 0]);
