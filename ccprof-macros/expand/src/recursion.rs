@@ -44,8 +44,8 @@ fn is_tail_call(function: &Ident, exit: &Expr) -> bool {
     let binary = match exit {
         Expr::Binary(binary) => binary,
         Expr::Paren(inner) => return is_tail_call(function, &inner.expr),
-        Expr::Unsafe(inner) if let [Stmt::Expr(only, None)] = &inner.block.stmts[..] => {
-            return is_tail_call(function, only);
+        Expr::Unsafe(inner) => {
+            return matches!(&inner.block.stmts[..], [Stmt::Expr(only, None)] if is_tail_call(function, only));
         }
         _ => return is_call_of(function, exit),
     };

@@ -59,14 +59,14 @@ impl Owner {
 }
 
 fn type_name(ty: &Type) -> String {
+    if let Type::TraitObject(object) = ty
+        && let Some(TypeParamBound::Trait(bound)) = object.bounds.first()
+    {
+        return last_segment(&bound.path);
+    }
     match ty {
         Type::Path(named) => last_segment(&named.path),
         Type::Reference(reference) => type_name(&reference.elem),
-        Type::TraitObject(object)
-            if let Some(TypeParamBound::Trait(bound)) = object.bounds.first() =>
-        {
-            last_segment(&bound.path)
-        }
         other => other.to_token_stream().to_string().replace(' ', ""),
     }
 }

@@ -102,8 +102,10 @@ impl Shape {
         }
         ccprof_expand::for_each_tail(signature, body, &mut |tail| match tail {
             Expr::MethodCall(call) => shape.tail_calls.push(call.method.to_string()),
-            Expr::Call(call) if let Expr::Path(named) = &*call.func => {
-                shape.tail_calls.push(last_segment(&named.path))
+            Expr::Call(call) => {
+                if let Expr::Path(named) = &*call.func {
+                    shape.tail_calls.push(last_segment(&named.path))
+                }
             }
             _ => {}
         });
@@ -239,7 +241,10 @@ impl VisitMut for Reading {
                     &mut call.args,
                 );
             }
-            Expr::Call(syn::ExprCall { func, args, .. }) if let Expr::Path(named) = &**func => {
+            Expr::Call(syn::ExprCall { func, args, .. }) => {
+                let Expr::Path(named) = &**func else {
+                    return visit_mut::visit_expr_mut(self, expr);
+                };
                 let owner = named
                     .path
                     .segments
