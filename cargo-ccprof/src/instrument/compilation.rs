@@ -185,7 +185,7 @@ impl<'a> Compilation<'a> {
         arguments.extend(support.search_arguments());
         arguments.extend(support.link_arguments());
         // Ticks are named from the symbols and line tables. Less than this has no inlined function's path.
-        arguments.extend(["-Cstrip=none", "-Csplit-debuginfo=off"].map(OsString::from));
+        arguments.extend(["-Cstrip=none", support.split_debuginfo_argument()].map(OsString::from));
         if !matches!(invocation.codegen("debuginfo"), Some("2" | "full")) {
             arguments.push("-Cdebuginfo=1".into());
         }
@@ -194,8 +194,7 @@ impl<'a> Compilation<'a> {
             .is_some_and(|level| level != "0");
         arguments.extend(self.settings.pass_arguments(is_optimised));
         if invocation.is_of_type(&["cdylib"]) {
-            // The recorder's handlers stay in use after `dlclose`.
-            arguments.push("-Clink-arg=-Wl,-z,nodelete".into());
+            arguments.extend(support.cdylib_argument());
         }
         if invocation.is_of_type(&["dylib"]) {
             arguments.extend(support.dylib_arguments());

@@ -34,6 +34,7 @@ pub struct Recipe<'a> {
     pub host_linker: Option<&'a Path>,
     pub linker: Option<&'a Path>,
     pub is_static: bool,
+    pub is_for_macos: bool,
     pub static_tls: bool,
     pub latency: bool,
     pub ldv: bool,
@@ -54,6 +55,7 @@ pub struct Support {
     pub(super) folder: PathBuf,
     /// Whether the C library is linked statically.
     is_static: bool,
+    is_for_macos: bool,
     static_tls: bool,
 }
 
@@ -70,6 +72,7 @@ impl Support {
         Ok(Self {
             folder: cache::copy_or_make(parent, &name, |folder| build_in(folder, recipe))?,
             is_static: recipe.is_static,
+            is_for_macos: recipe.is_for_macos,
             static_tls: recipe.static_tls,
         })
     }
@@ -119,6 +122,20 @@ impl Support {
     pub(super) fn link_arguments(&self) -> Option<OsString> {
         self.is_static
             .then(|| "-Clink-arg=-Wl,--wrap=pthread_create".into())
+    }
+
+    /// Keeps the line tables where the tool looks for them. Apple's linker leaves them in the objects.
+    pub(super) fn split_debuginfo_argument(&self) -> &'static str {
+        match self.is_for_macos {
+            true => "-Csplit-debuginfo=unpacked",
+            false => "-Csplit-debuginfo=off",
+        }
+    }
+
+    /// The recorder's handlers stay in use after `dlclose`. macOS never unloads a library that has
+    /// thread-locals.
+    pub(super) fn cdylib_argument(&self) -> Option<OsString> {
+        (!self.is_for_macos).then(|| "-Clink-arg=-Wl,-z,nodelete".into())
     }
 
     /// A Rust `dylib` holds the recorder for the whole program, and rustc exports only what it knows of.

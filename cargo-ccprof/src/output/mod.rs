@@ -117,7 +117,7 @@ pub fn open_report(profile: &Profile) -> Result<()> {
 pub fn open_page(page: &Path) -> Result<()> {
     let browser = std::env::var_os("BROWSER")
         .filter(|name| !name.is_empty())
-        .unwrap_or_else(|| "xdg-open".into());
+        .unwrap_or_else(|| run::os::OPENER.into());
     let started = Command::new(&browser)
         .arg(std::path::absolute(page)?)
         .stdin(Stdio::null())

@@ -149,9 +149,7 @@ pub fn running_run(own_dir: &Path) -> Option<PathBuf> {
 
 /// Whether the process that made a recording still has it mapped.
 pub fn is_being_written(file: &Path) -> bool {
-    let maps = recording::process_id(file).and_then(|id| fs::read(format!("/proc/{id}/maps")).ok());
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    maps.is_some_and(|maps| String::from_utf8_lossy(&maps).contains(&*name))
+    recording::process_id(file).is_some_and(|id| crate::run::os::is_writing(id, file))
 }
 
 fn is_recording(folder: &Path) -> bool {

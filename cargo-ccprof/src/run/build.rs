@@ -56,7 +56,8 @@ impl<'a> Build<'a> {
             host_linker: config.host_linker.as_deref(),
             linker: config.linker.as_deref(),
             is_static: config.target_has("target_feature", "crt-static"),
-            static_tls: config.target_has("target_arch", "x86_64") && !config.makes_shared_library,
+            is_for_macos: config.target_has("target_os", "macos"),
+            static_tls: config.is_for_x86_64_linux() && !config.makes_shared_library,
             latency: modes.latency,
             ldv: modes.ldv,
             values: modes.values,
@@ -143,10 +144,9 @@ impl<'a> Build<'a> {
             let is_foreign = [TargetKind::CDyLib, TargetKind::StaticLib]
                 .iter()
                 .any(|kind| artifact.target.kind.contains(kind));
-            let libraries = artifact
-                .filenames
-                .into_iter()
-                .filter(move |file| is_foreign && matches!(file.extension(), Some("so" | "a")));
+            let libraries = artifact.filenames.into_iter().filter(move |file| {
+                is_foreign && matches!(file.extension(), Some("so" | "dylib" | "a"))
+            });
             // Cargo leaves in `deps` the libraries that were not asked for.
             artifact
                 .executable
@@ -174,7 +174,11 @@ impl<'a> Build<'a> {
         let tool = self.settings.tool.display().to_string();
         // Cargo splits a runner at spaces.
         let tool = if tool.contains(char::is_whitespace) {
-            format!("/proc/{}/exe", std::process::id())
+            super::os::plain_path_of_tool().with_context(|| {
+                format!(
+                    "cargo cannot start {tool} as a runner; install it at a path without spaces"
+                )
+            })?
         } else {
             tool
         };
@@ -285,20 +289,21 @@ impl<'a> Build<'a> {
 
 /// Whether the modes go together, and with the target.
 fn check_target(config: &Config, modes: &Modes) -> Result<()> {
-    let (target, is_x86_64) = (&config.target, config.target_has("target_arch", "x86_64"));
+    let target = &config.target;
+    let is_any = |key, values: [&str; 2]| values.iter().any(|it| config.target_has(key, it));
     ensure!(
-        config.target_has("target_os", "linux")
-            && config.target_has("target_pointer_width", "64")
-            && (is_x86_64 || config.target_has("target_arch", "aarch64")),
-        "cannot profile a program for {target}: ccprof records on Linux, on x86-64 and AArch64"
+        is_any("target_os", ["linux", "macos"])
+            && is_any("target_arch", ["x86_64", "aarch64"])
+            && config.target_has("target_pointer_width", "64"),
+        "cannot profile a program for {target}: ccprof records on Linux and macOS, on x86-64 and AArch64. Annotated code builds for any target with plain cargo"
     );
     ensure!(
-        is_x86_64 || !modes.ldv,
-        "--ldv works on x86-64 alone; --heap works for {target}"
+        config.is_for_x86_64_linux() || !modes.ldv,
+        "--ldv works on x86-64 Linux alone; --heap works for {target}"
     );
     ensure!(
-        is_x86_64 || !modes.values,
-        "--values works on x86-64 alone; `value!`, `stride!` and `icall!` work for {target}"
+        config.is_for_x86_64_linux() || !modes.values,
+        "--values works on x86-64 Linux alone; `value!`, `stride!` and `icall!` work for {target}"
     );
     ensure!(
         !(modes.ldv && modes.values),

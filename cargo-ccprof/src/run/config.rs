@@ -165,6 +165,10 @@ impl Config {
         })
     }
 
+    pub fn is_for_x86_64_linux(&self) -> bool {
+        self.target_has("target_arch", "x86_64") && self.target_has("target_os", "linux")
+    }
+
     pub fn target_has(&self, key: &str, value: &str) -> bool {
         self.cfgs.iter().any(|cfg| matches!(cfg, Cfg::KeyPair(found, text) if found.as_str() == key && text == value))
     }

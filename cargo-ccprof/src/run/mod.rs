@@ -9,6 +9,7 @@ pub mod harness;
 pub mod launch;
 mod manifest;
 mod options;
+pub mod os;
 mod overrides;
 pub mod program;
 mod provenance;

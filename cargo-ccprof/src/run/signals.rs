@@ -41,8 +41,7 @@ impl Relay {
     }
 
     pub fn supervise(&mut self, mut command: Command) -> io::Result<ExitStatus> {
-        // SAFETY: the closure makes one system call, which is safe between fork and exec.
-        unsafe { command.pre_exec(|| Ok(_ = libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))) };
+        super::os::tie_to_this_process(&mut command);
         let mut program = command.spawn()?;
         loop {
             if let Some(status) = program.try_wait()? {

@@ -63,8 +63,10 @@ impl Symbols {
                 built = *modified;
                 (binary.lines(address), false)
             }
-            // The kernel's own library has a name but no file.
-            None if module.path.is_relative() => (Vec::new(), false),
+            // Linux's own library has a name but no file, and so has each of macOS's.
+            None if module.path.is_relative() => {
+                (Vec::new(), module.path.ends_with("libsystem_malloc.dylib"))
+            }
             _ => {
                 self.changed.insert(module.path.clone());
                 return None;

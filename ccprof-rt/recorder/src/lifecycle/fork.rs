@@ -58,11 +58,14 @@ fn restart() {
     local.timer.set(None);
     local.share.set(None);
     local.leased.set(None);
-    super::OWN_THREADS.iter().for_each(|thread| thread.forget());
+    super::own_threads().for_each(|thread| thread.forget());
     let Some(header) = header() else { return };
     thread::begin(header, true);
     if let Some((ledger, start)) = own {
         with_process(|process| thread::occupy(process, ledger, start));
+    }
+    if in_file == Some(true) {
+        super::ticks::restart_in_child(header);
     }
     if header.has(Flag::Wall) && in_file == Some(true) {
         wall::start(header);

@@ -20,7 +20,7 @@ use crate::heap::{self, Following};
 use crate::record::{Link, Log, Tables};
 use crate::sys::clock::{self, Clock};
 use crate::sys::lock::{Held, Lock};
-use crate::sys::{self, KeptErrno, process, timer};
+use crate::sys::{self, KeptErrno, process};
 
 pub use thread::attach;
 #[cfg(ccprof_ldv)]
@@ -62,7 +62,11 @@ static PROCESS: Lock<Option<Process>> = Lock::new(None);
 static HEADER: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 static IS_ALLOCATOR_COUNTED: AtomicBool = AtomicBool::new(false);
 
-static OWN_THREADS: [&sys::thread::Unseen; 2] = [&wall::THREAD, &heap::census::THREAD];
+fn own_threads() -> impl Iterator<Item = &'static sys::thread::Unseen> {
+    [&wall::THREAD, &heap::census::THREAD]
+        .into_iter()
+        .chain(ticks::THREAD)
+}
 
 pub fn header() -> Option<&'static Header> {
     HEADER.follow()
@@ -83,6 +87,7 @@ pub fn with_process<R>(work: impl FnOnce(&mut Process) -> R) -> Option<R> {
 
 /// The same for the tick handler, which must not wait: it may have interrupted `malloc`, whose
 /// lock a forking thread wants while it holds ours.
+#[cfg(target_os = "linux")]
 fn try_with_process<R>(work: impl FnOnce(&mut Process) -> R) -> Option<R> {
     locking(|| PROCESS.try_lock(), work)
 }
@@ -139,7 +144,7 @@ pub fn start(settings: &Settings) {
         if settings.wall {
             wall::start(header);
         }
-        timer::handle_ticks::<ticks::Ticks>();
+        ticks::start(header);
         process::handle_exit::<Exit>();
     }
     attach();
@@ -147,7 +152,7 @@ pub fn start(settings: &Settings) {
 }
 
 /// Runs before `main` in a program whose global allocator is a [`Counted`](crate::Counted). It comes
-/// after [`start`] only if a shared library made that call.
+/// after [`start`] if a shared library made that call, or if the linker takes no priorities.
 pub extern "C" fn note_counted_allocator() {
     IS_ALLOCATOR_COUNTED.store(true, Relaxed);
     header().inspect(|header| header.raise(Flag::AllocatorCounted));

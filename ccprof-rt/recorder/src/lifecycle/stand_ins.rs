@@ -6,10 +6,10 @@ use core::ptr::NonNull;
 use super::local::local;
 use super::{header, thread};
 use crate::format::Stack;
-pub use crate::sys::actions::{sigaction, signal};
-pub use crate::sys::mask::{pthread_sigmask, sigprocmask};
 use crate::sys::memory::{stow, unstow};
 use crate::sys::thread::{Routine, real_create};
+#[cfg(target_os = "linux")]
+pub use crate::sys::timer::stand_ins::*;
 
 #[repr(C)]
 struct Work {

@@ -37,7 +37,7 @@ pub(super) fn begin(header: &Header, is_new: bool) {
             header.raise(Flag::NoTimer);
         }
     }
-    if header.has(Flag::Wall) && local.ledger.get().is_none() {
+    if (header.has(Flag::Wall) || ticks::NEEDS_LEASE) && local.ledger.get().is_none() {
         // The thread may sleep before it does anything that would attach it.
         with_process(lease);
     }
@@ -154,7 +154,7 @@ pub(super) extern "C" fn end(_: *mut c_void) {
     // The main thread is here only after `pthread_exit`. The process then ends with its last thread,
     // which must be one of the program's.
     if local.id.get().is_main() {
-        for _ in super::OWN_THREADS.iter().filter(|thread| thread.dismiss()) {
+        for _ in super::own_threads().filter(|thread| thread.dismiss()) {
             header().inspect(|header| header.raise(Flag::SamplingEnded));
         }
     }

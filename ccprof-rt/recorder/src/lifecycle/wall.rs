@@ -31,20 +31,31 @@ pub(super) fn start(header: &Header) {
 
 extern "C" fn sample_for_ever(_: *mut c_void) -> *mut c_void {
     thread::stand_apart(c"ccprof-wall");
-    let mut random = Clock::MONOTONIC.now_ns();
+    let mut jitter = Jitter::new();
     let mut sampler = Sampler {
         threads: 0,
         first_to_ask: 0,
         spent: 0,
     };
     while !THREAD.is_dismissed() {
-        // An even period would fall into step with a program's own timers.
-        random = random.wrapping_mul(6364136223846793005).wrapping_add(1);
-        let period_ns = MEAN_PERIOD_NS.max(sampler.threads * PERIOD_PER_THREAD_NS);
-        clock::sleep(period_ns / 2 + (random >> 24) % period_ns);
+        jitter.sleep(MEAN_PERIOD_NS.max(sampler.threads * PERIOD_PER_THREAD_NS));
         with_process(|process| sampler.sweep(&mut process.tables));
     }
     core::ptr::null_mut()
+}
+
+/// Sleeps of random length. An even period would fall into step with a program's own timers.
+pub(super) struct Jitter(u64);
+
+impl Jitter {
+    pub fn new() -> Self {
+        Self(Clock::MONOTONIC.now_ns())
+    }
+
+    pub fn sleep(&mut self, mean_ns: u64) {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1);
+        clock::sleep(mean_ns / 2 + (self.0 >> 24) % mean_ns);
+    }
 }
 
 struct Sampler {

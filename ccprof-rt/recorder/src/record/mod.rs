@@ -92,7 +92,7 @@ impl Tables {
                     note.text_len = len
                 });
         }
-        let arguments = sys::file::read_start::<4096>(c"/proc/self/cmdline");
+        let arguments = sys::process::arguments();
         self.log
             .append_text(&[&arguments], |command: &mut Command, len| {
                 command.text_len = len

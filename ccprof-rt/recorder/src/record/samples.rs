@@ -1,4 +1,4 @@
-//! Where ticks fell. Only the tick handler of a ledger's tenant uses its table.
+//! Where ticks fell. Only whoever charges the ticks of a ledger's tenant uses its table.
 
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::compiler_fence;

@@ -5,18 +5,18 @@ use core::fmt::Write;
 use core::ptr::NonNull;
 
 use super::clock::Clock;
-use super::{Path, Text, Uncancellable, errno, libc, limits, memory};
+use super::{Path, Uncancellable, errno, libc, limits, memory};
 
 /// More than the name of a file from [`create_in`].
 const ROOM_FOR_NAME: usize = 64;
 
-struct File {
-    descriptor: i32,
+pub(super) struct File {
+    pub(super) descriptor: i32,
     _whole: Uncancellable,
 }
 
 impl File {
-    fn open(path: &CStr, flags: i32) -> Option<Self> {
+    pub(super) fn open(path: &CStr, flags: i32) -> Option<Self> {
         let _whole = Uncancellable::begin();
         // SAFETY: the path ends in a NUL, and the mode is there in case the flags create the file.
         let descriptor = unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, 0o600) };
@@ -103,16 +103,6 @@ pub fn map_extension(path: &CStr, offset: usize, len: usize) -> Option<NonNull<u
             _ => return None,
         }
     }
-}
-
-/// The start of a file; empty if it cannot be read.
-pub fn read_start<const N: usize>(path: &CStr) -> Text<N> {
-    let mut text = Text::new();
-    if let Some(file) = File::open(path, 0) {
-        // SAFETY: `read` writes at most `len` bytes.
-        text.fill(|buffer, len| unsafe { libc::read(file.descriptor, buffer, len) });
-    }
-    text
 }
 
 /// A whole file, for good.

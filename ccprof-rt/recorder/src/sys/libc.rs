@@ -1,87 +1,17 @@
-//! The C library as glibc and musl present it on x86-64 and AArch64. The `libc` crate would have
-//! to be built offline, with its build script, for every project.
+//! The C library: what the platforms agree on, and this one's own. The `libc` crate would have to be
+//! built offline, with its build script, for every project.
 
-use core::ffi::{c_char, c_int, c_long, c_uint, c_void};
+use core::ffi::{c_char, c_int, c_void};
+
+pub use super::os::libc::*;
 
 pub const EINTR: c_int = 4;
 pub const EEXIST: c_int = 17;
 pub const O_RDWR: c_int = 2;
-pub const O_CREAT: c_int = 0o100;
-pub const O_EXCL: c_int = 0o200;
-pub const O_CLOEXEC: c_int = 0o2000000;
 pub const PROT_READ_WRITE: c_int = 3;
 pub const MAP_SHARED: c_int = 1;
 pub const MAP_FIXED: c_int = 0x10;
-pub const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
-pub const MREMAP_MAYMOVE_FIXED: c_int = 3;
-pub const SC_PAGESIZE: c_int = 30;
 pub const RLIMIT_FSIZE: c_int = 1;
-pub const RLIMIT_AS: c_int = 9;
-pub const SIGURG: c_int = 23;
-pub const SIG_DFL: usize = 0;
-pub const SIG_IGN: usize = 1;
-pub const SIG_BLOCK: c_int = 0;
-pub const SIG_UNBLOCK: c_int = 1;
-pub const SIG_SETMASK: c_int = 2;
-pub const SA_SIGINFO: c_int = 4;
-pub const SA_ONSTACK: c_int = 0x0800_0000;
-pub const SA_RESTART: c_int = 0x1000_0000;
-pub const SA_NODEFER: c_int = 0x4000_0000;
-pub const SA_RESETHAND: c_int = 1 << 31;
-pub const PTHREAD_CANCEL_DISABLE: c_int = 1;
-pub const SI_TIMER: c_int = -2;
-pub const SIGEV_THREAD_ID: c_int = 4;
-pub const PR_SET_NAME: c_int = 15;
-pub const PR_GET_NAME: c_int = 16;
-pub const PT_LOAD: u32 = 1;
-pub const PF_X: u32 = 1;
-pub const CLOSE_RANGE_UNSHARE: c_long = 2;
-pub const SYS_CLOSE_RANGE: c_long = 436;
-
-#[cfg(ccprof_ldv)]
-pub use for_ldv::*;
-
-#[cfg(ccprof_ldv)]
-mod for_ldv {
-    use core::ffi::c_int;
-
-    pub const PROT_READ: c_int = 1;
-    pub const MAP_PRIVATE: c_int = 2;
-    pub const MAP_NORESERVE: c_int = 0x4000;
-    pub const MAP_FIXED_NOREPLACE: c_int = 0x10_0000;
-    pub const MADV_NOHUGEPAGE: c_int = 15;
-    pub const MADV_DONTDUMP: c_int = 16;
-    pub const SEEK_END: c_int = 2;
-
-    unsafe extern "C" {
-        pub fn lseek(file: c_int, offset: i64, from: c_int) -> i64;
-        pub fn madvise(start: *mut u8, len: usize, advice: c_int) -> c_int;
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-mod arch {
-    pub const SYS_RT_SIGPROCMASK: i64 = 14;
-    pub const SYS_GETTID: i64 = 186;
-    pub const SYS_TIMER_CREATE: i64 = 222;
-    pub const SYS_TIMER_SETTIME: i64 = 223;
-    pub const SYS_TIMER_DELETE: i64 = 226;
-    /// Where `ucontext_t` keeps the program counter.
-    pub const CONTEXT_PC_OFFSET: usize = 168;
-}
-
-#[cfg(target_arch = "aarch64")]
-mod arch {
-    pub const SYS_RT_SIGPROCMASK: i64 = 135;
-    pub const SYS_GETTID: i64 = 178;
-    pub const SYS_TIMER_CREATE: i64 = 107;
-    pub const SYS_TIMER_SETTIME: i64 = 110;
-    pub const SYS_TIMER_DELETE: i64 = 111;
-    /// Where `ucontext_t` keeps the program counter.
-    pub const CONTEXT_PC_OFFSET: usize = 440;
-}
-
-pub use arch::*;
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -90,89 +20,25 @@ pub struct Timespec {
     pub nanoseconds: i64,
 }
 
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct SigAction {
-    pub handler: usize,
-    pub mask: [u64; 16],
-    pub flags: c_int,
-    pub restorer: usize,
-}
-
-/// `siginfo_t` as a timer fills it.
-#[repr(C)]
-pub struct SigInfo {
-    pub signal: c_int,
-    pub errno: c_int,
-    pub code: c_int,
-    pub timer_and_overrun: u64,
-    pub value: usize,
-}
-
-#[repr(C)]
-pub struct SigEvent {
-    pub value: usize,
-    pub signal: c_int,
-    pub notify: c_int,
-    pub thread: c_int,
-    pub padding: [c_int; 11],
-}
-
-#[repr(C)]
-pub struct ProgramHeader {
-    pub kind: u32,
-    pub flags: u32,
-    pub offset: u64,
-    pub address: u64,
-    pub physical_address: u64,
-    pub file_size: u64,
-    pub memory_size: u64,
-    pub align: u64,
-}
-
-#[repr(C)]
-pub struct LoadedObject {
-    pub bias: u64,
-    pub name: *const c_char,
-    pub headers: *const ProgramHeader,
-    pub header_count: u16,
-}
-
 pub type Hook = extern "C" fn();
 
 unsafe extern "C" {
-    pub static environ: *const *const c_char;
-
-    pub safe fn __errno_location() -> *mut c_int;
-    pub safe fn __libc_current_sigrtmin() -> c_int;
     pub safe fn abort() -> !;
     #[cfg(not(target_env = "gnu"))]
     pub safe fn atexit(hook: Hook) -> c_int;
     pub safe fn getpid() -> c_int;
     pub safe fn malloc(size: usize) -> *mut c_void;
-    #[cfg(target_env = "gnu")]
-    pub safe fn on_exit(hook: extern "C" fn(c_int, usize), argument: usize) -> c_int;
     pub safe fn pthread_atfork(prepare: Hook, parent: Hook, child: Hook) -> c_int;
     pub safe fn sched_yield() -> c_int;
-    pub safe fn sysconf(name: c_int) -> c_long;
 
-    /// The other names of `sigaction` and `signal`, which the recorder's hide.
-    pub fn __sigaction(signal: c_int, action: *const SigAction, old: *mut SigAction) -> c_int;
-    pub fn bsd_signal(signal: c_int, handler: usize) -> usize;
-
-    pub fn clock_getres(clock: c_int, time: *mut Timespec) -> c_int;
     pub fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int;
     pub fn close(file: c_int) -> c_int;
-    pub fn dl_iterate_phdr(
-        visit: unsafe extern "C" fn(*const LoadedObject, usize, *mut c_void) -> c_int,
-        data: *mut c_void,
-    ) -> c_int;
     #[cfg(not(target_feature = "crt-static"))]
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn free(block: *mut c_void);
     pub fn getcwd(buffer: *mut u8, size: usize) -> *mut u8;
     pub fn getrlimit(resource: c_int, limits: *mut [u64; 2]) -> c_int;
-    pub fn mkdir(path: *const c_char, mode: c_uint) -> c_int;
+    pub fn mkdir(path: *const c_char, mode: Mode) -> c_int;
     pub fn mmap(
         at: *mut u8,
         len: usize,
@@ -181,10 +47,8 @@ unsafe extern "C" {
         file: c_int,
         offset: i64,
     ) -> *mut u8;
-    pub fn mremap(old: *mut u8, old_len: usize, new_len: usize, flags: c_int, ...) -> *mut u8;
     pub fn nanosleep(time: *const Timespec, left: *mut Timespec) -> c_int;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
-    pub fn posix_fallocate(file: c_int, offset: i64, len: i64) -> c_int;
     pub fn posix_spawnp(
         child: *mut c_int,
         program: *const c_char,
@@ -193,16 +57,11 @@ unsafe extern "C" {
         arguments: *const *const c_char,
         environment: *const *const c_char,
     ) -> c_int;
-    pub fn prctl(option: c_int, ...) -> c_int;
     pub fn pthread_join(thread: usize, result: *mut *mut c_void) -> c_int;
-    pub fn pthread_key_create(key: *mut c_uint, destructor: extern "C" fn(*mut c_void)) -> c_int;
+    pub fn pthread_key_create(key: *mut Key, destructor: extern "C" fn(*mut c_void)) -> c_int;
     pub fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;
-    pub fn pthread_setspecific(key: c_uint, value: *const c_void) -> c_int;
-    pub fn read(file: c_int, buffer: *mut u8, len: usize) -> isize;
-    pub fn readlink(path: *const c_char, buffer: *mut u8, len: usize) -> isize;
-    pub fn secure_getenv(name: *const c_char) -> *const c_char;
+    pub fn pthread_setspecific(key: Key, value: *const c_void) -> c_int;
     pub fn setrlimit(resource: c_int, limits: *const [u64; 2]) -> c_int;
-    pub fn syscall(number: c_long, ...) -> c_long;
     pub fn unlink(path: *const c_char) -> c_int;
     pub fn waitpid(child: c_int, status: *mut c_int, options: c_int) -> c_int;
     pub fn write(file: c_int, buffer: *const u8, len: usize) -> isize;

@@ -3,6 +3,7 @@
 use core::ptr::{NonNull, null_mut};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+pub use super::os::memory::replace;
 use super::{libc, limits};
 
 /// A multiple of every page size.
@@ -25,17 +26,6 @@ pub(super) fn map(len: usize, flags: i32, file: i32, offset: u64) -> Option<NonN
         )
     };
     NonNull::new(at).filter(|at| at.addr().get() != usize::MAX)
-}
-
-/// Puts the mapping at `new` in the place of the one at `old`.
-///
-/// # Safety
-/// Both must be whole mappings of `len` bytes, and users of `old` must accept the new contents.
-pub unsafe fn replace(old: NonNull<u8>, new: NonNull<u8>, len: usize) -> Option<()> {
-    let flags = libc::MREMAP_MAYMOVE_FIXED;
-    // SAFETY: the caller's promise.
-    let moved = unsafe { libc::mremap(new.as_ptr(), len, len, flags, old.as_ptr()) };
-    (moved == old.as_ptr()).then_some(())
 }
 
 /// Turns a mapping into private memory that starts with the same `used` bytes. It takes no more

@@ -1,19 +1,23 @@
-//! Every call into the C library, and all that depends on the platform: 64-bit Linux.
+//! Every call into the C library, and all that depends on the platform.
+//!
+//! `linux` and `macos` hold what differs, under the same names, and the other modules re-export it.
 //!
 //! Unless a function says otherwise it is safe in a signal handler, though it may change `errno`.
 
-pub mod actions;
 pub mod clock;
 pub mod file;
 #[cfg(ccprof_ldv)]
 pub mod gate;
 mod libc;
 pub mod lock;
-pub mod mask;
 pub mod memory;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+mod os;
 pub mod process;
 pub mod thread;
-pub mod timer;
+
+pub use os::{mask, timer};
 
 /// What `lock` and `gate` take from the platform. The models in `tests/loom` put loom's in its place.
 mod primitives {
@@ -56,6 +60,13 @@ impl Drop for Uncancellable {
         // SAFETY: it writes one integer.
         unsafe { libc::pthread_setcancelstate(self.0, &mut 0) };
     }
+}
+
+fn with_signals_blocked<R>(work: impl FnOnce() -> R) -> R {
+    let old = mask::block_all();
+    let result = work();
+    mask::restore(old);
+    result
 }
 
 /// The soft and the hard limit on a resource.

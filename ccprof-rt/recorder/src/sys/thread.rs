@@ -1,75 +1,39 @@
 //! Threads, as the kernel and the C library see them.
 
-use core::ffi::{CStr, c_int, c_void};
-use core::fmt::Write;
+use core::ffi::{c_int, c_void};
 use core::ptr::{dangling, null, null_mut};
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use super::clock::Clock;
-use super::{Text, file, libc, mask};
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct ThreadId(pub(super) i32);
+pub use super::os::thread::{ThreadId, name, stand_apart};
+use super::{Text, libc, os, with_signals_blocked};
 
 impl ThreadId {
-    /// All zeros.
-    pub const NONE: Self = Self(0);
-
-    pub fn current() -> Self {
-        // SAFETY: the call takes no arguments.
-        Self(unsafe { libc::syscall(libc::SYS_GETTID) } as i32)
-    }
-
-    pub fn is_main(self) -> bool {
-        self.0 == libc::getpid()
-    }
-
     pub fn has_gone(self) -> bool {
         Clock::cpu(self).now_ns() == 0
     }
-
-    /// Whether the thread is running, or waiting only for a processor.
-    pub fn is_runnable(self) -> bool {
-        let mut path = Text::<40>::new();
-        _ = write!(path, "/proc/self/task/{}/stat", self.0);
-        let status = file::read_start::<64>(path.as_c_str());
-        // The state follows the name, which is in brackets and may hold brackets itself.
-        status
-            .rsplit(|&byte| byte == b')')
-            .next()
-            .is_some_and(|rest| rest.starts_with(b" R"))
-    }
 }
 
-/// The kernel keeps 15 bytes of a name.
+/// Linux keeps 15 bytes of a name.
 pub type Name = Text<17>;
-
-/// The calling thread's name. A thread that was given none has its starter's.
-pub fn name() -> Name {
-    let mut name = Name::new();
-    // SAFETY: the kernel writes at most 16 bytes, ended by a NUL, into a zeroed buffer.
-    name.fill(|buffer, _| unsafe {
-        libc::prctl(libc::PR_GET_NAME, buffer);
-        CStr::from_ptr(buffer.cast()).count_bytes() as isize
-    });
-    name
-}
 
 /// A function that runs as a thread ends, after the destructors of its Rust thread-locals.
 #[derive(Clone, Copy)]
-pub struct ExitHook(u32);
+pub struct ExitHook(libc::Key, extern "C" fn(*mut c_void));
 
 impl ExitHook {
     pub fn new(hook: extern "C" fn(*mut c_void)) -> Option<Self> {
         let mut key = 0;
         // SAFETY: it writes the key.
-        (unsafe { libc::pthread_key_create(&mut key, hook) } == 0).then_some(Self(key))
+        (unsafe { libc::pthread_key_create(&mut key, hook) } == 0).then_some(Self(key, hook))
     }
 
     /// Asks for one more call in this thread. Not for signal handlers.
     pub fn arm(self) {
-        // SAFETY: the key exists, and the value only has to be other than null.
-        unsafe { libc::pthread_setspecific(self.0, dangling()) };
+        if !os::thread::call_before_keys(self.1) {
+            // SAFETY: the key exists, and the value only has to be other than null.
+            unsafe { libc::pthread_setspecific(self.0, dangling()) };
+        }
     }
 }
 
@@ -127,7 +91,7 @@ impl Unseen {
     pub fn spawn(&self, routine: extern "C" fn(*mut c_void) -> *mut c_void) -> bool {
         self.is_dismissed.store(false, Relaxed);
         // SAFETY: the handle is written before the call returns, and the attributes may be null.
-        let is_started = mask::with_all_blocked(|| unsafe {
+        let is_started = with_signals_blocked(|| unsafe {
             real_create()(self.handle.as_ptr(), null(), routine, null_mut()) == 0
         });
         if !is_started {
@@ -151,20 +115,5 @@ impl Unseen {
         let handle = self.handle.swap(0, Relaxed);
         // SAFETY: the thread is joinable, and only one caller gets its handle.
         handle != 0 && unsafe { libc::pthread_join(handle, null_mut()) == 0 }
-    }
-}
-
-/// Names the calling thread, and gives it descriptors of its own so that the files that it opens
-/// take no number from the program.
-pub fn stand_apart(name: &CStr) {
-    // SAFETY: the name ends in a NUL, and descriptors are closed only in this thread's copy.
-    unsafe {
-        libc::prctl(libc::PR_SET_NAME, name.as_ptr());
-        libc::syscall(
-            libc::SYS_CLOSE_RANGE,
-            0i64,
-            i64::from(u32::MAX),
-            libc::CLOSE_RANGE_UNSHARE,
-        );
     }
 }

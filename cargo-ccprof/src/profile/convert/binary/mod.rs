@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use addr2line::Loader;
-use object::{Object, ObjectSymbol, ReadCache, SymbolKind};
+use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
 
 use self::instances::Instances;
 use super::malloc;
@@ -40,7 +40,10 @@ impl Binary {
         let is_library = path.file_name()?.to_string_lossy().contains(".so");
         Some(Self {
             debug_info: Loader::new(separate_debug_file(&file).as_deref().unwrap_or(path)).ok()?,
-            functions: functions(file.symbols().chain(file.dynamic_symbols())),
+            functions: match file.format() {
+                BinaryFormat::MachO => unsized_functions(&file),
+                _ => functions(file.symbols().chain(file.dynamic_symbols())),
+            },
             allocator: malloc::addresses(&functions(file.dynamic_symbols().filter(|_| is_library))),
             path: path.to_owned(),
             instances: OnceCell::new(),
@@ -156,6 +159,24 @@ fn functions<'data>(
         })
         .collect();
     functions.sort_by_key(|(addresses, _)| addresses.start);
+    functions
+}
+
+/// Mach-O's symbols have no sizes, and one more underscore. Each function ends where the next starts.
+fn unsized_functions<'data>(file: &impl Object<'data>) -> Vec<(Range<u64>, String)> {
+    let symbols = file.symbols().filter(|it| it.kind() == SymbolKind::Text);
+    let mut functions = Vec::from_iter(symbols.filter_map(|symbol| {
+        let section = file.section_by_index(symbol.section_index()?).ok()?;
+        let name = symbol.name().ok()?.strip_prefix('_')?;
+        let end = section.address().saturating_add(section.size());
+        Some((symbol.address()..end, name.to_owned()))
+    }));
+    functions.sort_by_key(|(addresses, _)| addresses.start);
+    let mut next = u64::MAX;
+    for (addresses, _) in functions.iter_mut().rev() {
+        addresses.end = addresses.end.min(next);
+        next = addresses.start;
+    }
     functions
 }
 

@@ -8,9 +8,16 @@ use core::num::NonZeroI32;
 use core::ptr::null_mut;
 use core::sync::atomic::AtomicU8;
 
-use super::clock::{Clock, timespec};
-use super::thread::ThreadId;
-use super::{KeptErrno, actions, libc, mask};
+use super::{actions, mask};
+use crate::sys::clock::{Clock, timespec};
+use crate::sys::thread::ThreadId;
+use crate::sys::{KeptErrno, libc, with_signals_blocked};
+
+/// These keep the program from taking the signal away.
+pub mod stand_ins {
+    pub use super::actions::{sigaction, signal};
+    pub use super::mask::{pthread_sigmask, sigprocmask};
+}
 
 pub trait OnTick {
     /// Runs in a signal handler, with the program counter that was interrupted.
@@ -36,7 +43,7 @@ unsafe extern "C" fn handle<T: OnTick>(
     };
     let _errno = KeptErrno::keep();
     // One of the program's handlers must not find the recorder half-way through a tick.
-    mask::with_all_blocked(|| T::tick(address));
+    with_signals_blocked(|| T::tick(address));
 }
 
 /// Marks this recorder's signals: a library loaded later may hold another recorder.

@@ -1,55 +1,27 @@
 //! CPU time. Ticks say where it went, and each thread's exact clock says how much there was.
 
+#[cfg_attr(target_os = "linux", path = "signal.rs")]
+#[cfg_attr(target_os = "macos", path = "sampler.rs")]
+mod source;
+
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::local::{current, local};
-use super::{header, thread, try_with_process};
+pub(super) use self::source::{NEEDS_LEASE, THREAD, restart_in_child, start};
+use super::local::Local;
 use crate::format::{Flag, Header, activity};
 use crate::record::Ledger;
 use crate::sys::clock::Clock;
 use crate::sys::thread::ThreadId;
-use crate::sys::timer::OnTick;
 
-pub struct Ticks;
-
-impl OnTick for Ticks {
-    fn tick(address: u64) {
-        charge(address);
-    }
-}
-
-/// Ticks that cannot be charged now go with the next one.
-fn charge(address: u64) -> Option<()> {
-    let (local, header) = (local(), header()?);
-    local.timer.get()?;
-    let (ledger, node) = match local.ledger.get() {
-        Some(ledger) => (ledger, current()),
-        // The thread may have yet to set its name.
-        None => {
-            let ledger = try_with_process(thread::lease)??;
-            (ledger, ledger.tenancy.get()?.start)
-        }
-    };
-    // A long system call takes several ticks and gets one signal.
-    let due = settle(ledger, header)?;
-    let ticks = due.saturating_sub(ledger.ticks_charged.get());
-    ledger.ticks_charged.set(due);
-    if ticks == 0 {
-        return None;
-    }
-    let activity = if local.busy.load(Relaxed) {
+/// What a thread is doing, as it is interrupted.
+fn activity(local: &Local) -> u32 {
+    if local.busy.load(Relaxed) {
         activity::PROFILER
     } else if local.in_allocator.load(Relaxed) {
         activity::ALLOCATOR
     } else {
         activity::PROGRAM
-    };
-    if ledger.needs_sample_room() {
-        try_with_process(|process| process.tables.make_sample_room(ledger));
     }
-    node.ticks.add(ticks);
-    ledger.add_sample(header, node.stack_id, activity, address, ticks);
-    Some(())
 }
 
 /// A thread's CPU time and its number of ticks; zeros if it has gone.

@@ -6,7 +6,7 @@
 use core::ffi::c_int;
 use core::ptr::null_mut;
 
-use super::{KeptErrno, errno, libc};
+use crate::sys::{KeptErrno, errno, libc};
 
 pub(super) const TICKS: u64 = 1 << (libc::SIGURG - 1);
 /// No program lists this many of the 31 ordinary signals because it wants each.
@@ -48,13 +48,6 @@ pub fn block_all() -> u64 {
 pub fn restore(mask: u64) {
     // SAFETY: the pointer is null.
     unsafe { change(libc::SIG_SETMASK, Some(&mask), null_mut()) };
-}
-
-pub(super) fn with_all_blocked<R>(work: impl FnOnce() -> R) -> R {
-    let old = block_all();
-    let result = work();
-    restore(old);
-    result
 }
 
 /// The signals that the C library keeps for itself, and never lets a program block.

@@ -7,8 +7,8 @@ use core::ffi::{c_int, c_void};
 use core::ptr::{null, null_mut};
 use core::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use super::libc::{self, SigAction, SigInfo};
 use super::mask::TICKS;
+use crate::sys::libc::{self, SigAction, SigInfo};
 
 pub(super) type Handler = unsafe extern "C" fn(c_int, *const SigInfo, *const c_void);
 

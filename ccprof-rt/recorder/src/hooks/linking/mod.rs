@@ -1,5 +1,10 @@
 //! What the rustc wrapper adds to a program: its start-up, and its global allocator.
 
+#[cfg(target_os = "linux")]
+mod elf;
+#[cfg(target_os = "macos")]
+mod mach_o;
+
 /// Makes [`start`](crate::start) run before `main`, and before the program's own constructors.
 #[macro_export]
 macro_rules! start_before_main {
@@ -9,25 +14,16 @@ macro_rules! start_before_main {
                 $crate::start(&$crate::Settings { heap: $crate::Following::$heap, $($setting)* });
             }
 
-            #[used]
-            #[unsafe(link_section = ".init_array.00101")]
-            static START: extern "C" fn() = start;
+            $crate::run_before_main!("00101", start);
 
             mod stand_ins {
-                #[cfg(target_feature = "crt-static")]
-                $crate::stand_in!("__wrap_pthread_create", pthread_create);
-                #[cfg(not(target_feature = "crt-static"))]
-                $crate::stand_in!("pthread_create", pthread_create);
-                $crate::stand_in!("pthread_sigmask", pthread_sigmask);
-                $crate::stand_in!("sigprocmask", sigprocmask);
-                $crate::stand_in!("sigaction", sigaction);
-                $crate::stand_in!("signal", signal);
+                $crate::stand_ins!();
             }
         };
     };
 }
 
-/// Defines a symbol of the C library as a jump to one of [`stand_ins`](crate::stand_ins).
+/// Defines a symbol of the C library as a jump to one of [`stand_ins`](mod@crate::stand_ins).
 ///
 /// It is in assembly because link-time optimisation would make a Rust function private to the
 /// program, and a `cdylib` would export it. It is weak, and guarded, because a library that is
@@ -37,19 +33,32 @@ macro_rules! stand_in {
     ($symbol:literal, $function:ident) => {
         $crate::global_asm!(
             $crate::concat!(".ifndef ", $symbol),
-            ".pushsection .text.__ccprof_stand_ins, \"ax\"",
-            $crate::concat!(".weak ", $symbol),
-            $crate::concat!(".type ", $symbol, ", %function"),
+            $crate::weak_function!($symbol),
             ".balign 4",
             $crate::concat!($symbol, ":"),
-            #[cfg(target_arch = "x86_64")]
-            "jmp {function}",
-            #[cfg(target_arch = "aarch64")]
-            "b {function}",
+            $crate::jump!("{function}"),
             ".popsection",
             ".endif",
             function = sym $crate::stand_ins::$function,
         );
+    };
+}
+
+/// The instruction that goes to a symbol.
+#[cfg(target_arch = "x86_64")]
+#[macro_export]
+macro_rules! jump {
+    ($target:literal) => {
+        $crate::concat!("jmp ", $target)
+    };
+}
+
+/// The instruction that goes to a symbol.
+#[cfg(target_arch = "aarch64")]
+#[macro_export]
+macro_rules! jump {
+    ($target:literal) => {
+        $crate::concat!("b ", $target)
     };
 }
 
@@ -79,11 +88,7 @@ macro_rules! count_allocator {
 #[macro_export]
 macro_rules! note_counted_allocator {
     () => {
-        const _: () = {
-            #[used]
-            #[unsafe(link_section = ".init_array.00100")]
-            static NOTE: extern "C" fn() = $crate::note_counted_allocator;
-        };
+        $crate::run_before_main!("00100", $crate::note_counted_allocator);
     };
 }
 

@@ -1,0 +1,34 @@
+//! Sections and symbols on macOS.
+
+/// Runs a function before `main`. The linker takes no priorities.
+#[macro_export]
+macro_rules! run_before_main {
+    ($priority:literal, $function:expr) => {
+        const _: () = {
+            #[used]
+            #[unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs")]
+            static RUN: extern "C" fn() = $function;
+        };
+    };
+}
+
+/// Defines every stand-in that the platform needs. It serves only the code that is linked with it.
+#[macro_export]
+macro_rules! stand_ins {
+    () => {
+        $crate::stand_in!("_pthread_create", pthread_create);
+    };
+}
+
+/// Assembly that pushes a section, and declares a weak function. It is private, or the loader would
+/// merge it with the C library's.
+#[macro_export]
+macro_rules! weak_function {
+    ($symbol:literal) => {
+        $crate::concat!(
+            ".pushsection __TEXT,__text,regular,pure_instructions\n",
+            $crate::concat!(".private_extern ", $symbol, "\n"),
+            $crate::concat!(".weak_definition ", $symbol),
+        )
+    };
+}

@@ -1,0 +1,25 @@
+//! What is particular to Linux.
+
+mod actions;
+pub mod clock;
+pub mod libc;
+pub mod mask;
+pub mod memory;
+pub mod process;
+pub mod thread;
+pub mod timer;
+
+use core::ffi::CStr;
+
+use super::Text;
+use super::file::File;
+
+/// The start of a file; empty if it cannot be read.
+fn read_start<const N: usize>(path: &CStr) -> Text<N> {
+    let mut text = Text::new();
+    if let Some(file) = File::open(path, 0) {
+        // SAFETY: `read` writes at most `len` bytes.
+        text.fill(|buffer, len| unsafe { libc::read(file.descriptor, buffer, len) });
+    }
+    text
+}
