@@ -10,6 +10,7 @@ mod heap;
 mod json;
 mod latency;
 mod page;
+mod plain_build;
 mod poll;
 mod store;
 mod top;
@@ -41,4 +42,5 @@ pub const PARTS: &[Part] = &[
     page::PART,
     top::PART,
     fixed::PART,
+    plain_build::PART,
 ];
