@@ -1,6 +1,7 @@
 //! Copies of the fixture crates, and the commands that work on them.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -79,10 +80,29 @@ fn clean(mut command: Command) -> Command {
     for name in names.filter(|name| name.to_str().is_some_and(is_added)) {
         command.env_remove(name);
     }
+    command.envs(fixture_variables());
     command.env(
         "XDG_CACHE_HOME",
         tool().parent().unwrap().with_file_name("fixture-cache"),
     );
+    command
+}
+
+/// `FIXTURE_NAME` becomes `NAME` for the fixtures alone, which can so have another compiler or target
+/// than the tool and the tests.
+fn fixture_variables() -> impl Iterator<Item = (String, OsString)> {
+    let variables = std::env::vars_os();
+    variables
+        .filter_map(|(name, value)| Some((name.to_str()?.strip_prefix("FIXTURE_")?.into(), value)))
+}
+
+/// A program that was built from a fixture, under the runner of the fixtures' target if it has one.
+pub fn built_program(path: &Path) -> Command {
+    let Some((_, runner)) = fixture_variables().find(|(name, _)| name.ends_with("_RUNNER")) else {
+        return Command::new(path);
+    };
+    let mut command = Command::new(runner);
+    command.arg(path);
     command
 }
 

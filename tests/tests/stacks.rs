@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::fs::{self, File};
 use std::path::Path;
-use std::process::Command;
 
 use ccprof_tests::{Export, Project, Run};
 
@@ -156,7 +155,7 @@ fn play(project: &Project, program: &Path, script: &[Step], max_stacks: Option<&
     let (dir, mut text) = (project.scratch(), String::new());
     script.iter().for_each(|step| step.write(&mut text));
     fs::write(dir.join("script"), text).unwrap();
-    let mut command = Command::new(program);
+    let mut command = ccprof_tests::built_program(program);
     command.envs(max_stacks.map(|limit| ("CCPROF_MAX_STACKS", limit)));
     command
         .env("CCPROF_DIR", &dir)

@@ -86,18 +86,19 @@ fn publish(checkout: &Path, registry: &Path) {
     let metadata = cargo(&["metadata", "--format-version=1"]).stdout;
     let metadata: Value = serde_json::from_str(&metadata).unwrap();
     let packages = metadata["packages"].as_array().unwrap();
+    let is_ours = |it: &&Value| it["source"].is_null() && it["publish"].is_null();
+    let ours = Vec::from_iter(packages.iter().filter(is_ours));
+    assert_eq!(ours.len(), 5);
     // Installing them verifies them.
-    cargo(&[
-        "package",
-        "--workspace",
-        "--exclude=ccprof-tests",
-        "--no-verify",
-    ]);
+    let mut words = vec!["package", "--no-verify"];
+    words.extend(
+        ours.iter()
+            .flat_map(|it| ["-p", it["name"].as_str().unwrap()]),
+    );
+    cargo(&words);
 
     let packaged = checkout.join("target/package");
-    let is_ours = |it: &&Value| it["source"].is_null() && it["publish"].is_null();
-    assert_eq!(packages.iter().filter(is_ours).count(), 5);
-    for package in packages.iter().filter(is_ours) {
+    for package in ours {
         check_package(package, &registry::archive(package, &packaged));
     }
     registry::create(registry, packages, &packaged);
