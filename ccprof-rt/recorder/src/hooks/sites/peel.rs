@@ -2,7 +2,7 @@
 
 use core::ops::Deref;
 
-/// Its `peel` follows a pointer. For any other type the call falls through to [`Bare::peel`].
+/// Its `peel` follows a pointer. For any other type the call falls through to `Bare::peel`.
 pub struct Peel<'a, T: ?Sized>(Bare<'a, T>);
 
 pub struct Bare<'a, T: ?Sized>(&'a T);
