@@ -55,8 +55,9 @@ struct Tracker {
     /// Set once a thread could not have a share. Each later try would leave its pieces behind.
     is_full: AtomicBool,
     newest_holding: AtomicPtr<Holding>,
-    /// Each stack's first holding, and each ledger's share. Only taken under the process's lock.
-    indices: Lock<(Index<Holding>, Index<Share>)>,
+    /// Each stack's first holding, and each ledger's share. Both need the process's lock.
+    eldest_holdings: Index<Holding>,
+    shares: Index<Share>,
     schedule: Lock<census::Schedule>,
     eras: lives::Eras,
 }
@@ -118,7 +119,8 @@ fn start_with(header: &Header, generation: u8, reads: u32) {
             newest_share: AtomicPtr::default(),
             is_full: AtomicBool::new(false),
             newest_holding: AtomicPtr::default(),
-            indices: Lock::new((Index::new(), Index::new())),
+            eldest_holdings: Index::new(),
+            shares: Index::new(),
             schedule: Lock::new(census::Schedule::new()),
             eras,
         })

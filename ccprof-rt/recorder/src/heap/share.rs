@@ -6,7 +6,7 @@
 //! A new peak copies nothing. It only raises a count, and a holding saves its figures when it next
 //! changes and finds the count raised.
 
-use core::cell::{Cell, UnsafeCell};
+use core::cell::Cell;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::{Tracker, count_lost, lives, tracker};
@@ -30,7 +30,7 @@ pub struct Share {
     drift: Cell<i64>,
     pub(super) serial: Cell<u16>,
     /// By stack id.
-    holdings: UnsafeCell<Index<Holding>>,
+    holdings: Index<Holding>,
     overflow: &'static Holding,
     pub(super) lives: lives::Share,
     older: Option<&'static Share>,
@@ -50,7 +50,7 @@ impl Share {
     fn find() -> Option<&'static Self> {
         let (tracker, owner) = (tracker()?, address(attach()?));
         let share = with_process(|process| {
-            let known = tracker.indices.lock().1.get(owner);
+            let known = tracker.shares.get(owner);
             if known.is_some() || tracker.is_full.load(Relaxed) {
                 return known;
             }
@@ -73,12 +73,12 @@ impl Share {
             last_freed: Cell::new((u64::MAX, overflow)),
             drift: Cell::new(0),
             serial: Cell::new(0),
-            holdings: UnsafeCell::new(Index::new()),
+            holdings: Index::new(),
             overflow,
             lives: lives::Share::new(tables)?,
             older,
         })?;
-        tracker.indices.lock().1.insert(owner, share);
+        tracker.shares.insert(owner, share);
         tracker.eras.admit(&share.lives);
         tracker
             .newest_share
@@ -101,15 +101,21 @@ impl Share {
     /// That of the current stack.
     #[inline(always)]
     pub(super) fn current_holding(&self) -> &'static Holding {
-        let (node, overflow) = (current(), self.overflow);
+        let node = current();
         let Some(link) = tail(node).first() else {
-            return overflow;
+            return self.overflow;
         };
         if link.get() == 0 {
-            link.set(address(self.holding_of(node.stack_id).unwrap_or(overflow)));
+            link.set(address(self.first_holding(node.stack_id)));
         }
         // SAFETY: the link holds the address of a record.
         unsafe { &*core::ptr::with_exposed_provenance(link.get() as usize) }
+    }
+
+    /// Out of line, or every allocation would save one more register.
+    #[inline(never)]
+    fn first_holding(&self, stack_id: u32) -> &'static Holding {
+        self.holding_of(stack_id).unwrap_or(self.overflow)
     }
 
     /// This thread's holding of the same stack.
@@ -134,8 +140,7 @@ impl Share {
 
     #[inline(never)]
     fn holding_of(&self, stack_id: u32) -> Option<&'static Holding> {
-        // SAFETY: only this thread uses the index, and not from a signal handler.
-        let holdings = unsafe { &mut *self.holdings.get() };
+        let holdings = &self.holdings;
         holdings.get(stack_id.into()).or_else(|| {
             holdings.reserve()?;
             let new = with_process(|process| {
@@ -197,7 +202,7 @@ fn new_holding(
     owner: u64,
     stack_id: u32,
 ) -> Option<&'static Holding> {
-    let eldest = &mut tracker.indices.lock().0;
+    let eldest = &tracker.eldest_holdings;
     let holding = tables.log.append(0, |holding: &mut Holding, _| {
         (holding.owner, holding.stack_id) = (owner, stack_id)
     })?;

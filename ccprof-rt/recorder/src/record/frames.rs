@@ -63,7 +63,7 @@ impl Frames {
     }
 
     pub fn named(&mut self, log: &mut Log, kind: u32, name: &[u8]) -> Option<&'static Frame> {
-        intern(&mut self.by_name, &mut self.count, log, kind, name)
+        intern(&self.by_name, &mut self.count, log, kind, name)
     }
 
     pub fn of_centre(&mut self, log: &mut Log, centre: &'static Centre) -> Option<&'static Frame> {
@@ -77,7 +77,7 @@ impl Frames {
             None => parts.next()?,
         };
         let frame = intern(
-            &mut self.by_name,
+            &self.by_name,
             &mut self.count,
             log,
             frame_kind::CENTRE,
@@ -93,7 +93,7 @@ impl Frames {
 }
 
 fn intern(
-    by_name: &mut Index<Frame>,
+    by_name: &Index<Frame>,
     count: &mut u32,
     log: &mut Log,
     kind: u32,

@@ -1,16 +1,25 @@
 //! A hash table from integers to records, in private memory.
+//!
+//! It has one user at a time, but a signal handler may interrupt that thread and use it too. A `get` then
+//! stays within the slots, and at worst misses; its callers look again under the lock.
 
+use core::ptr::dangling_mut;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, compiler_fence};
+
+use super::Link;
 use crate::sys::memory;
 
-struct Slot<T: 'static> {
-    key: u64,
-    value: Option<&'static T>,
+struct Slot<T> {
+    key: AtomicU64,
+    value: AtomicPtr<T>,
 }
 
 pub struct Index<T: 'static> {
-    /// Empty, or a power of two that is at most half full.
-    slots: &'static mut [Slot<T>],
-    len: usize,
+    slots: AtomicPtr<Slot<T>>,
+    /// Zero, or a power of two that is at least twice `len`.
+    slot_count: AtomicUsize,
+    len: AtomicUsize,
 }
 
 /// Spreads keys that differ only in a few bits, such as addresses.
@@ -20,65 +29,89 @@ pub fn scatter(key: u64) -> usize {
     (product as u64 ^ (product >> 64) as u64) as usize
 }
 
+/// The slot that holds `key`, or where it would go, and its value. `None` if there are no slots.
+#[inline]
+fn probe<T>(slots: &[Slot<T>], key: u64) -> Option<(&Slot<T>, Option<&'static T>)> {
+    let mask = slots.len().wrapping_sub(1);
+    let mut at = scatter(key) & mask;
+    loop {
+        let slot = slots.get(at)?;
+        let value = slot.value.follow();
+        if value.is_none() || slot.key.load(Relaxed) == key {
+            return Some((slot, value));
+        }
+        at = (at + 1) & mask;
+    }
+}
+
+impl<T> Slot<T> {
+    fn fill(&self, key: u64, value: &'static T) {
+        self.key.store(key, Relaxed);
+        compiler_fence(SeqCst);
+        self.value.point_at(value);
+    }
+}
+
 impl<T> Index<T> {
     pub const fn new() -> Self {
         Self {
-            slots: &mut [],
-            len: 0,
+            slots: AtomicPtr::new(dangling_mut()),
+            slot_count: AtomicUsize::new(0),
+            len: AtomicUsize::new(0),
         }
+    }
+
+    #[inline]
+    fn slots(&self) -> &[Slot<T>] {
+        let count = self.slot_count.load(Relaxed);
+        // SAFETY: the count is read first and written last, and each table is larger than the one
+        // before and is never unmapped.
+        unsafe { core::slice::from_raw_parts(self.slots.load(Relaxed), count) }
     }
 
     #[inline]
     pub fn get(&self, key: u64) -> Option<&'static T> {
-        self.slots.get(self.position(key))?.value
-    }
-
-    /// The slot that holds `key`, or where it would go.
-    #[inline]
-    fn position(&self, key: u64) -> usize {
-        let mask = self.slots.len().wrapping_sub(1);
-        let mut at = scatter(key) & mask;
-        while self
-            .slots
-            .get(at)
-            .is_some_and(|slot| slot.value.is_some() && slot.key != key)
-        {
-            at = (at + 1) & mask;
-        }
-        at
+        probe(self.slots(), key)?.1
     }
 
     /// Makes sure that the next `insert` succeeds.
-    pub fn reserve(&mut self) -> Option<()> {
-        if self.len * 2 < self.slots.len() {
+    pub fn reserve(&self) -> Option<()> {
+        let old = self.slots();
+        if self.len.load(Relaxed) * 2 < old.len() {
             return Some(());
         }
-        let count = (self.slots.len() * 2).max(256);
-        let start = memory::map_private(count * size_of::<Slot<T>>())?;
+        let count = (old.len() * 2).max(256);
+        let start = memory::map_private(count * size_of::<Slot<T>>())?
+            .cast()
+            .as_ptr();
         // SAFETY: the mapping is new, large enough and never unmapped, and zeros are empty slots.
-        let slots = unsafe { core::slice::from_raw_parts_mut(start.cast().as_ptr(), count) };
-        // The old slots stay mapped: this may be a signal handler that interrupted a `get`.
-        for old in core::mem::replace(&mut self.slots, slots) {
-            if old.value.is_some() {
-                self.slots[self.position(old.key)] = Slot {
-                    key: old.key,
-                    value: old.value,
-                };
+        let new = unsafe { core::slice::from_raw_parts(start, count) };
+        for slot in old {
+            let key = slot.key.load(Relaxed);
+            if let Some(value) = slot.value.follow() {
+                probe(new, key)?.0.fill(key, value);
             }
         }
+        compiler_fence(SeqCst);
+        self.slots.store(start, Relaxed);
+        compiler_fence(SeqCst);
+        self.slot_count.store(count, Relaxed);
         Some(())
     }
 
     /// Does nothing if memory has run out.
-    pub fn insert(&mut self, key: u64, value: &'static T) {
-        if self.reserve().is_some() {
-            let slot = &mut self.slots[self.position(key)];
-            self.len += usize::from(slot.value.is_none());
-            *slot = Slot {
-                key,
-                value: Some(value),
-            };
+    pub fn insert(&self, key: u64, value: &'static T) {
+        if let Some((slot, earlier)) = self.reserve().and_then(|()| probe(self.slots(), key)) {
+            let len = self.len.load(Relaxed) + usize::from(earlier.is_none());
+            self.len.store(len, Relaxed);
+            slot.fill(key, value);
         }
+    }
+
+    /// Not while a `get` may be under way.
+    pub fn clear(&self) {
+        self.slot_count.store(0, Relaxed);
+        self.len.store(0, Relaxed);
     }
 }
 

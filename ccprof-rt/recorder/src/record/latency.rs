@@ -19,8 +19,7 @@ impl Tables {
     /// The histogram for `node`, which is in the calling thread's ledger.
     pub fn histogram(&mut self, ledger: &Ledger, node: &Node) -> Option<&'static Histogram> {
         let frame_id = node.stack()?.frame_id;
-        // SAFETY: the index is used here alone, under the lock.
-        let histograms = unsafe { &mut *ledger.histograms.get() };
+        let histograms = &ledger.histograms;
         let histogram = histograms.get(frame_id.into()).or_else(|| {
             let new = self
                 .log

@@ -1,7 +1,7 @@
 //! Ledgers: the counters of one thread. When it ends they pass to the next thread of the same
 //! name, so the recording grows with the threads alive at once, not with all there have been.
 
-use core::cell::{Cell, UnsafeCell};
+use core::cell::Cell;
 use core::ptr::null_mut;
 use core::sync::atomic::AtomicPtr;
 
@@ -64,9 +64,9 @@ pub struct Ledger {
     pub record: &'static Thread,
     overflow: Cell<&'static Node>,
     /// By stack id.
-    nodes: UnsafeCell<Index<Node>>,
+    nodes: Index<Node>,
     /// By frame id.
-    pub(super) histograms: UnsafeCell<Index<Histogram>>,
+    pub(super) histograms: Index<Histogram>,
     pub(super) samples: Cell<Option<&'static Samples>>,
     pub(super) sample_count: Cell<usize>,
     /// The tenant's ticks that have been charged to a stack, or came before its tenancy.
@@ -113,8 +113,7 @@ impl Ledger {
     /// For the tenant alone.
     #[inline]
     pub fn known_node(&self, stack: &Stack) -> Option<&'static Node> {
-        // SAFETY: only the tenant uses the index, and it is not inside `Tables::node` now.
-        unsafe { &*self.nodes.get() }.get(stack.id.into())
+        self.nodes.get(stack.id.into())
     }
 
     pub fn name(&self) -> &[u8] {
@@ -193,8 +192,8 @@ impl Tables {
         let ledger = memory::keep_in_want(Ledger {
             record,
             overflow: Cell::new(&DETACHED),
-            nodes: UnsafeCell::new(Index::new()),
-            histograms: UnsafeCell::new(Index::new()),
+            nodes: Index::new(),
+            histograms: Index::new(),
             samples: Cell::new(None),
             sample_count: Cell::new(0),
             ticks_charged: Counter::new(0),
@@ -226,8 +225,7 @@ impl Tables {
         ledger: &'static Ledger,
         stack: &'static Stack,
     ) -> Option<&'static Node> {
-        // SAFETY: only the tenant uses the index, and hooks leave it alone while the lock is held.
-        let nodes = unsafe { &mut *ledger.nodes.get() };
+        let nodes = &ledger.nodes;
         // The ledger itself leads to its overflow node.
         if !self.log.is_essential {
             nodes.reserve()?;

@@ -1,6 +1,6 @@
 //! Value sites, and the tables that each ledger keeps for them.
 
-use core::cell::{Cell, UnsafeCell};
+use core::cell::Cell;
 
 use super::index::Index;
 use super::{Ledger, Tables, address, names};
@@ -68,7 +68,7 @@ const RECENT: usize = 128;
 
 /// For the ledger's tenant alone, or under the lock while it has none.
 pub struct SiteTables {
-    by_place: UnsafeCell<Index<ValueTable>>,
+    by_place: Index<ValueTable>,
     /// Tables of annotated sites, by a few bits of their keys. It is quicker than the index.
     recent: [Cell<Option<&'static ValueTable>>; RECENT],
     /// How many more may be made: for annotated sites, and for found ones.
@@ -80,7 +80,7 @@ pub struct SiteTables {
 impl SiteTables {
     pub const fn new() -> Self {
         Self {
-            by_place: UnsafeCell::new(Index::new()),
+            by_place: Index::new(),
             recent: [const { Cell::new(None) }; RECENT],
             room: [Cell::new(MAX_ANNOTATED_TABLES), Cell::new(MAX_FOUND_TABLES)],
             walk: Cell::new(1),
@@ -114,8 +114,7 @@ impl SiteTables {
 
     #[inline(always)]
     fn indexed(&self, place: Place) -> Option<&'static ValueTable> {
-        // SAFETY: only the tenant uses the index, and it is not inside `Tables::value_table` now.
-        unsafe { &*self.by_place.get() }.get(place.key())
+        self.by_place.get(place.key())
     }
 
     pub fn has_room_for(&self, place: Place) -> bool {
@@ -151,8 +150,7 @@ impl SiteTables {
 
     /// In a forked child, whose tables are its parent's.
     pub(super) fn forget(&self) {
-        // SAFETY: the child has one thread, which holds the lock.
-        unsafe { *self.by_place.get() = Index::new() };
+        self.by_place.clear();
         self.recent.iter().for_each(|table| table.set(None));
         self.room[0].set(MAX_ANNOTATED_TABLES);
         self.room[1].set(MAX_FOUND_TABLES);
@@ -165,8 +163,7 @@ impl Tables {
         if let Some(table) = ledger.sites.find(place) {
             return Some(table);
         }
-        // SAFETY: only the tenant uses the index, and hooks leave it alone while the lock is held.
-        let by_place = unsafe { &mut *ledger.sites.by_place.get() };
+        let by_place = &ledger.sites.by_place;
         by_place.reserve()?;
         let table = match place {
             Place::Annotated(site, class, of_type) => self.annotated_table(site, class, of_type),

@@ -64,17 +64,22 @@ pub fn keep<T>(value: T) -> Option<&'static T> {
     map_private(size_of::<T>()).map(|place| unsafe { settle(value, place) })
 }
 
-/// The same, with a reserve for some dozens of small values when no memory is to be had.
+/// The same, with a reserve for 64 values at least when no memory is to be had.
 pub fn keep_in_want<T>(value: T) -> Option<&'static T> {
     #[repr(align(64))]
     struct Line {
         _bytes: [u8; 64],
     }
-    const LINES: usize = 512;
+    const LINES: usize = 2048;
     static mut RESERVE: [Line; LINES] = [const { Line { _bytes: [0; 64] } }; LINES];
     static TAKEN: AtomicUsize = AtomicUsize::new(0);
 
-    const { assert!(align_of::<T>() <= align_of::<Line>()) };
+    const {
+        assert!(
+            align_of::<T>() <= align_of::<Line>()
+                && 64 * size_of::<T>() <= LINES * size_of::<Line>()
+        )
+    };
     let place = map_private(size_of::<T>()).or_else(|| {
         let lines = size_of::<T>().div_ceil(size_of::<Line>());
         let first = TAKEN.fetch_add(lines, Relaxed);

@@ -3,7 +3,7 @@
 //! A thread works on blocks only inside a [`Section`], which costs it one uncontended exchange. A
 //! census waits until no thread is inside one, and so sees every count at one moment.
 
-use core::cell::{Cell, UnsafeCell};
+use core::cell::Cell;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::tally::Subject;
@@ -68,7 +68,7 @@ pub struct Share {
     reads: Reserved<Read>,
     read_count: Cell<usize>,
     pub(super) changes: &'static [Counter],
-    pub(super) last_uses: UnsafeCell<Index<LastUse>>,
+    pub(super) last_uses: Index<LastUse>,
 }
 
 impl Share {
@@ -83,7 +83,7 @@ impl Share {
                     .log
                     .append((MAX_COLUMNS + 1) * STATES, |_: &mut Changes, _| {})?,
             ),
-            last_uses: UnsafeCell::new(Index::new()),
+            last_uses: Index::new(),
         })
     }
 }

@@ -56,8 +56,7 @@ impl Share {
     fn last_use(&self, stack_id: u32, reader: Reader) -> Option<&'static LastUse> {
         let stacks = u64::from(stack_id) << 32 | u64::from(reader.stack_id);
         let key = (scatter(stacks) as u64).wrapping_add(reader.site.into());
-        // SAFETY: the index is used inside the owner's section, or in a pause.
-        let last_uses = unsafe { &mut *self.lives.last_uses.get() };
+        let last_uses = &self.lives.last_uses;
         last_uses.get(key).or_else(|| {
             last_uses.reserve()?;
             let fill = |new: &mut LastUse, _: &mut [u8]| {
