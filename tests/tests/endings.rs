@@ -7,30 +7,12 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use ccprof_tests::{Export, Project, Run, ccprof};
-use libc::{SIGABRT, SIGINT, SIGKILL, SIGTERM};
+use libc::{SIGINT, SIGKILL, SIGTERM};
 
 #[track_caller]
 fn assert_exact(export: &Export) {
     assert_eq!(export.row("main;work").counts(), [2, 0, 0]);
     assert_eq!(export.row("main;work;step").counts(), [1500, 1500, 12_000]);
-}
-
-#[test]
-fn after_a_panic_an_exit_and_an_abort() {
-    let project = Project::fixture("endings");
-    for (ending, code, signal, said) in [
-        ("panic", Some(101), None, "exited with status 101"),
-        ("exit", Some(3), None, "exited with status 3"),
-        ("abort", None, Some(SIGABRT), "was killed by SIGABRT"),
-    ] {
-        let profiled = project.profile_with(&[ending], |_| {});
-        assert_eq!(
-            (profiled.run.status.code(), profiled.run.status.signal()),
-            (code, signal)
-        );
-        assert_eq!(profiled.export.json["run"]["ending"], said);
-        assert_exact(&profiled.export);
-    }
 }
 
 #[test]

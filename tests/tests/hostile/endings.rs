@@ -74,7 +74,7 @@ fn every_ending_keeps_the_status_and_the_counts() {
 fn a_panic_that_aborts_keeps_the_counts() {
     let project = project();
     for mode in every_mode().map(|program| program.mode) {
-        let (program, dir) = (Program::build(&project, mode, "aborting"), scratch());
+        let (program, dir) = (Program::build(&project, mode, "abort"), scratch());
         let mut command = program.command(&["end", "panic"], dir.path());
         assert_status(command.fail_with("as asked").status, death(SIGABRT), mode);
         program.assert_complete(&Export::of(dir.path()), STEPS);

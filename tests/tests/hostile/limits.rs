@@ -73,3 +73,15 @@ fn threads_past_the_limit_on_names_share_one() {
         assert!(threads.iter().any(|it| it["name"] == "(other threads)"));
     }
 }
+
+#[test]
+fn threads_past_the_reserve_of_a_full_recording_are_told_of() {
+    for program in every_mode() {
+        let export = program
+            .record_after("ulimit -f 64", &["crowd", "400"])
+            .export;
+        let counted = export.total("entries");
+        assert!((64..400).contains(&counted), "{counted}");
+        assert_noted(&export, "entries and allocations are missing");
+    }
+}

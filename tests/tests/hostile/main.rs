@@ -2,11 +2,13 @@
 //!
 //! `ONLY_MODE=heap` leaves the other modes out.
 
+mod builds;
 mod endings;
 mod kills;
 mod limits;
 mod memcheck;
 mod processes;
+mod readers;
 mod resources;
 mod signals;
 mod soak;

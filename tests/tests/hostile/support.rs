@@ -33,7 +33,7 @@ static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| {
     let programs = Vec::from_iter(
         modes
             .filter(is_wanted)
-            .map(|mode| Program::build(&project, mode, "release")),
+            .map(|mode| Program::build(&project, mode, "unwind")),
     );
     assert!(!programs.is_empty(), "ONLY_MODE must be one of {MODES:?}");
     programs
@@ -67,13 +67,13 @@ pub fn copy_program(from: &Path, to: &Path) {
 
 impl Program {
     /// Keeps a copy, since the next mode may be built in its place.
-    pub fn build(project: &Project, mode: &'static str, profile: &str) -> Self {
-        let flag = flag(mode);
-        let mut arguments = vec!["--profile", profile];
+    pub fn build(project: &Project, mode: &'static str, panic: &str) -> Self {
+        let (flag, setting) = (flag(mode), format!("profile.release.panic='{panic}'"));
+        let mut arguments = vec!["--config", &setting];
         arguments.extend(flag.as_deref());
         let built = project.build(&arguments);
         let name = built.file_name().unwrap().display();
-        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{mode}-{profile}-{name}"));
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{mode}-{panic}-{name}"));
         copy_program(&built, &path);
         Self { mode, path }
     }

@@ -54,7 +54,7 @@ fn a_library_records_in_a_host_written_in_c() {
         .succeed();
     for mode in modes {
         println!("mode: {mode}");
-        let (library, dir) = (Program::build(&project, mode, "release"), scratch());
+        let (library, dir) = (Program::build(&project, mode, "unwind"), scratch());
         Command::new(&host)
             .arg(&library.path)
             .env("CCPROF_DIR", dir.path())
