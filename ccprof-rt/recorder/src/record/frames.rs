@@ -106,7 +106,7 @@ fn intern(
         Ok(frame) => return Some(frame),
         Err(key) => key,
     };
-    by_name.reserve()?;
+    log.reserve_in(by_name)?;
     let frame = log.append_text(&[name], |frame: &mut Frame, len| {
         (frame.text_len, frame.id, frame.kind) = (len, *count, kind);
     })?;

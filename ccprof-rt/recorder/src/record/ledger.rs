@@ -228,7 +228,7 @@ impl Tables {
         let nodes = &ledger.nodes;
         // The ledger itself leads to its overflow node.
         if !self.log.is_essential {
-            nodes.reserve()?;
+            self.log.reserve_in(nodes)?;
         }
         let links = usize::from(self.header().has(Flag::Heap));
         let node = self.log.append(links, |node: &mut Node, _| {

@@ -140,7 +140,7 @@ impl Tables {
                 .find(|outer| outer.frame_id == frame.id)
         });
         let found = known.or_else(|| {
-            self.stacks.reserve()?;
+            self.log.reserve_in(&self.stacks)?;
             let child = self.new_stack(Some(stack), frame)?;
             self.stacks.insert(key, child);
             Some(child)

@@ -6,6 +6,7 @@ use core::ffi::CStr;
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicU64, Ordering::Release};
 
+use super::Index;
 use crate::format::{
     ALIGN, EXTENSION, Flag, Header, MAGIC, RELEASE, Record, Tag, UNRECORDED_EXTENSION, VERSION,
 };
@@ -81,6 +82,15 @@ impl Log {
 
     pub fn file(&self) -> Option<&Path> {
         (!self.path.is_empty()).then_some(&self.path)
+    }
+
+    /// Makes room to index the next record. Without that, the recording is as good as full.
+    pub(super) fn reserve_in<T>(&self, index: &Index<T>) -> Option<()> {
+        let reserved = index.reserve();
+        if reserved.is_none() {
+            self.header().raise(Flag::NoSpace);
+        }
+        reserved
     }
 
     /// Appends a record with a tail of `items`. Both start as zeros, and `fill` completes them.
