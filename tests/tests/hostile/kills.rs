@@ -31,6 +31,17 @@ fn progress(counters: &Path) -> [u64; 3] {
     std::array::from_fn(|nth| u64::from_ne_bytes(bytes.as_chunks().0[nth]))
 }
 
+/// The fixture and its child work until they are killed, and must not do so for ever if the test dies first.
+#[allow(unsafe_code)]
+fn with_little_time(command: &mut Command) -> &mut Command {
+    let seconds = libc::rlimit {
+        rlim_cur: 30,
+        rlim_max: 30,
+    };
+    // SAFETY: the closure makes one system call, which is safe between fork and exec.
+    unsafe { command.pre_exec(move || Ok(_ = libc::setrlimit(libc::RLIMIT_CPU, &seconds))) }
+}
+
 impl<'a> Runs<'a> {
     fn new(program: &'a Program) -> Self {
         Self {
@@ -46,7 +57,7 @@ impl<'a> Runs<'a> {
         let (name, counters) = (self.done.len().to_string(), self.counters.path());
         fs::write(counters, [0; 24]).unwrap();
         let mut running = Running::start(
-            Command::new(&self.program.path)
+            with_little_time(&mut Command::new(&self.program.path))
                 .args(["progress", counters.to_str().unwrap(), &name, how])
                 .env("CCPROF_DIR", self.recordings.path())
                 .process_group(0),
