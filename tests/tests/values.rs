@@ -264,6 +264,11 @@ fn values_finds_the_workspace_s_calls_divisions_and_walks() {
         assert_eq!(strides, ["4096", "8"]);
         assert!(walks[0]["verdict"]["action"] == "prefetch" && walks[1]["verdict"].is_null());
         assert_eq!(found(export, "stride", "above[0]").len(), 0);
+        let marked = export
+            .list("sites")
+            .iter()
+            .find(|site| site["name"] == "marked");
+        assert_eq!(marked.unwrap()["top"][0]["count"], 8 * 511);
         let estimate = number(walks[0], "estimated_executions");
         assert!(
             walks[0]["sampled"] == true && estimate.abs_diff(8 << 18) < 1 << 19,
@@ -285,7 +290,7 @@ fn values_finds_the_workspace_s_calls_divisions_and_walks() {
         assert!(report.contains("sampled, of about"), "{report}");
         // Each divisor but 7 was seen once, so none has a row.
         let mut rows = report.lines().skip_while(|line| !line.ends_with("  7"));
-        assert!(rows.nth(1).unwrap().ends_with("(any other)"), "{report}");
+        assert!(rows.nth(1).unwrap().ends_with("(each other)"), "{report}");
     }
 }
 

@@ -46,6 +46,29 @@ pub fn hot_spots<'p>(profile: &'p Profile, frames: &[FrameId]) -> Vec<HotSpots<'
         .collect()
 }
 
+/// The registry package whose functions without centres had most of a centre's ticks, and how many.
+pub fn hottest_dependency(profile: &Profile, frame: FrameId) -> Option<(&str, u64)> {
+    let mut ticks = BTreeMap::<&str, u64>::new();
+    for sample in &profile.samples {
+        if profile.stacks[sample.stack.index()].frame == frame
+            && sample.category == Category::Callee
+            && let Some(location) = sample.location
+            && let Some(holder) = profile.locations[location.index()].inlined.last()
+            && let Some(package) = holder.file.as_deref().and_then(package_of)
+        {
+            *ticks.entry(package).or_default() += sample.ticks;
+        }
+    }
+    hottest_first(ticks).into_iter().next()
+}
+
+/// A registry's files are under `NAME-VERSION`, and only a version has dots.
+fn package_of(file: &str) -> Option<&str> {
+    let (folder, _) = file.split_once('/')?;
+    let (name, major) = folder.split_once('.')?.0.rsplit_once('-')?;
+    major.parse::<u64>().is_ok().then_some(name)
+}
+
 #[derive(Default)]
 struct Tally<'p> {
     functions: BTreeMap<&'p str, u64>,
@@ -83,7 +106,12 @@ pub fn lines_to_blame(location: &Location) -> Vec<SourceLine<'_>> {
                     .starts_with("__ccprof::")
         })
     };
-    let outside: Vec<SourceLine> = known().filter(|l| !is_standard_library(l.file)).collect();
+    // The optimiser can leave a caller's line on an instruction of an inlined function.
+    let is_standard = |line: &SourceLine| {
+        let crates = ["core::", "alloc::", "std::"];
+        is_standard_library(line.file) || crates.iter().any(|it| line.function.starts_with(it))
+    };
+    let outside: Vec<SourceLine> = known().filter(|line| !is_standard(line)).collect();
     if outside.is_empty() {
         known().take(1).collect()
     } else {
@@ -120,4 +148,21 @@ fn hottest_first<K>(ticks: BTreeMap<K, u64>) -> Vec<(K, u64)> {
     let mut rows: Vec<(K, u64)> = ticks.into_iter().collect();
     rows.sort_by_key(|&(_, ticks)| Reverse(ticks));
     rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::package_of;
+
+    #[test]
+    fn a_package_is_named_by_its_folder() {
+        for (file, package) in [
+            ("regex-automata-0.4.7/src/lib.rs", Some("regex-automata")),
+            ("md-5-1.0.0-rc.1/src/lib.rs", Some("md-5")),
+            ("my-app/src/main.rs", None),
+            ("/rustc/0123/library/core/src/ptr.rs", None),
+        ] {
+            assert_eq!(package_of(file), package);
+        }
+    }
 }

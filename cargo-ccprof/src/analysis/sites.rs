@@ -86,6 +86,10 @@ impl<'p> Verdict<'p> {
         let is_dominant = |value: &&SiteValue| compare(value.least(), site, percent).is_ge();
         let mut values = Vec::from_iter(site.top.iter().filter(is_dominant));
         values.sort_by_key(|value| Reverse(value.least()));
+        // Half of each is no skew.
+        if action == Action::SpecialiseValue && values.len() > 1 {
+            return None;
+        }
         values.truncate(2);
         (site.executions >= executions && !values.is_empty()).then(|| Self {
             action,

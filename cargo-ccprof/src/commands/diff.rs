@@ -95,7 +95,7 @@ pub fn run(args: Args) -> Result<ExitStatus> {
     };
 
     let folder = match &args.output {
-        None if args.open => Some(tempfile::Builder::new().prefix("ccprof-").tempdir()?.keep()),
+        None if args.open => Some(output::private_folder()?),
         chosen => chosen.clone(),
     };
     if let Some(folder) = &folder {

@@ -22,7 +22,7 @@ use crate::profile::Quoting;
 /// For every command that may make a profile from recordings.
 #[derive(Debug, clap::Args)]
 pub struct SourceOption {
-    /// Leave the text of source lines out of the profile
+    /// Leave the text of source lines out of all that is written
     #[arg(long)]
     no_source: bool,
 }

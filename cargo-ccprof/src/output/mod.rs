@@ -3,6 +3,7 @@
 mod own_files;
 mod runs;
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -108,9 +109,18 @@ fn chosen_or_latest(path: Option<&Path>) -> Result<PathBuf> {
 
 /// Opens a fresh page for a profile that may have none beside it.
 pub fn open_report(profile: &Profile) -> Result<()> {
-    let folder = tempfile::Builder::new().prefix("ccprof-").tempdir()?.keep();
+    let folder = private_folder()?;
     fs_err::write(folder.join(PAGE_FILE), view::page(profile)?)?;
     open_page(&folder.join(PAGE_FILE))
+}
+
+/// For a page, which holds source text and arguments. It stays, since the browser reads it later.
+pub fn private_folder() -> Result<PathBuf> {
+    let mut folder = tempfile::Builder::new();
+    folder
+        .prefix("ccprof-")
+        .permissions(PermissionsExt::from_mode(0o700));
+    Ok(folder.tempdir()?.keep())
 }
 
 /// Uses `BROWSER` if it is set, as `cargo doc --open` does.

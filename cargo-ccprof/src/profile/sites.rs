@@ -67,6 +67,14 @@ impl SiteValue {
     }
 }
 
+impl super::Run {
+    /// Whether any of its programs was built with `--values`.
+    pub fn has_probes(&self) -> bool {
+        let mut modes = self.origins.iter().flat_map(|origin| &origin.build.modes);
+        modes.any(|mode| mode == "values")
+    }
+}
+
 impl Site {
     /// The top ten values, and the most times that any other can have been seen. Every value
     /// above a tenth of the executions is among them.

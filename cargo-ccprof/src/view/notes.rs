@@ -20,9 +20,7 @@ pub fn all(subject: &Subject) -> Vec<String> {
     }
     notes.extend(doubt(tree, Metric::Drag));
     notes.extend(few_censuses(tree));
-    if Metric::Use.is_measured(&tree.profile.run) {
-        notes.push("`--ldv` slows every read, so times are not those of a plain build.".into());
-    } else {
+    if slowing(&tree.profile.run).is_none() {
         notes.extend(own_share(subject));
         notes.extend(distortion(subject));
     }
@@ -32,7 +30,23 @@ pub fn all(subject: &Subject) -> Vec<String> {
 /// The run's own notes, and any doubt about one metric.
 pub fn about(tree: &CallTree, metric: Metric) -> Vec<String> {
     let run_notes = tree.profile.run.notes.iter().cloned();
-    run_notes.chain(doubt(tree, metric)).collect()
+    let slowing =
+        slowing(&tree.profile.run).filter(|_| matches!(metric, Metric::Cpu | Metric::Wall));
+    run_notes
+        .chain(doubt(tree, metric))
+        .chain(slowing)
+        .collect()
+}
+
+fn slowing(run: &Run) -> Option<String> {
+    let mode = match (Metric::Use.is_measured(run), run.has_probes()) {
+        (true, _) => "--ldv",
+        (_, true) => "--values",
+        _ => return None,
+    };
+    Some(format!(
+        "`{mode}` slows every read, so times are not those of a plain build."
+    ))
 }
 
 /// Costs that fell may only be those of a program that stopped early.
@@ -144,7 +158,7 @@ fn own_share(subject: &Subject) -> Option<String> {
 
     let ticks = analysis::tick_table(&subject.tree, &subject.centres).total;
     let on_cpu = ticks.count() - ticks.blocked;
-    let remedy = match super::report::values::has_probes(&subject.tree.profile.run) {
+    let remedy = match subject.tree.profile.run.has_probes() {
         true => "A run without --values gives",
         false => "Fewer centres give",
     };

@@ -41,6 +41,8 @@ pub fn site_changes<'p>(old: &'p Profile, new: &'p Profile) -> Vec<SiteChange<'p
     let mut pairs: BTreeMap<_, [Option<&Site>; 2]> = BTreeMap::new();
     for (side, profile) in [old, new].into_iter().enumerate() {
         for (identity, mut alike) in by_identity(profile, by_text) {
+            // A run without `--values` did not look for them.
+            alike.retain(|site| !site.automatic || old.run.has_probes() == new.run.has_probes());
             alike.sort_by_key(|site| site.source.as_ref().map(|it| it.line));
             for (rank, site) in alike.into_iter().enumerate() {
                 pairs.entry((identity, rank)).or_default()[side] = Some(site);

@@ -14,7 +14,7 @@ use self::window::Watched;
 use super::SourceOption;
 use crate::console::{self, progress};
 use crate::output::{self, Files, PROFILE_FILE, RunFolder};
-use crate::profile::{Origin, Profile};
+use crate::profile::{Origin, Profile, printable};
 use crate::recording;
 use crate::run::{Build, BuildSelection, CargoOptions, Goal, Modes, Request, program};
 use crate::view::{self, PAGE_FILE};
@@ -129,6 +129,10 @@ impl Profiling {
         let (summary, whereabouts) = (view::summary(&profile), whereabouts(shown, &files));
         progress::end();
         console::print_status(&format!("\n{summary}\n{}", whereabouts.trim_end()));
+        // The summary has them, and they may tell of missing costs.
+        for note in profile.run.notes.iter().filter(|_| console::is_quiet()) {
+            console::print_note(&printable(note));
+        }
         // The profile is made, so a missing browser does not change the exit status.
         if let Some(Err(error)) = self.open.then(|| output::open_page(&shown.join(PAGE_FILE))) {
             crate::print_error(&error);

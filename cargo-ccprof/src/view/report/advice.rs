@@ -4,12 +4,13 @@ use serde::Serialize;
 
 use super::heap::FRAMES;
 use crate::analysis::advice::{self, Cost, Evidence, Finding, Measure};
-use crate::analysis::{Cutoff, ENOUGH_TICKS, Metric};
+use crate::analysis::{self, Cutoff, ENOUGH_TICKS, Metric};
 use crate::profile::{Profile, Reads, SiteKind};
 use crate::view::document::{Block, Section};
 use crate::view::{Subject, text, units};
 
-pub const NO_FINDINGS: &str = "None of the faults that ccprof looks for has a cost that matters.";
+pub const NO_FINDINGS: &str = "None of the faults that ccprof looks for has a cost that matters. \
+    That takes at least 2% of the CPU time in one centre, or 5% of the heap, which counts as 4 MiB or more.";
 
 pub const RANKING: &str = "Findings are ranked by their share of the run's CPU time or of its heap. \
     A run counts as at least 10 ms, and a heap as at least 4 MiB.";
@@ -117,7 +118,31 @@ pub fn blind_spots(subject: &Subject) -> Vec<String> {
         ),
     ];
     let spots = spots.into_iter().filter(|(applies, _)| *applies);
-    spots.map(|(_, sentence)| sentence.to_owned()).collect()
+    let spots = spots.map(|(_, sentence)| sentence.to_owned());
+    dominant_centre(subject).into_iter().chain(spots).collect()
+}
+
+/// A poor algorithm is none of the known faults, so the place to look for one is named.
+fn dominant_centre(subject: &Subject) -> Option<String> {
+    let total = subject.tree.total().ticks;
+    let centre = (subject.centres.iter()).max_by_key(|centre| centre.individual.ticks)?;
+    let ticks = centre.individual.ticks;
+    if total < ENOUGH_TICKS || ticks < total / 3 {
+        return None;
+    }
+    let dependency = analysis::hottest_dependency(subject.tree.profile, centre.id);
+    let inside = dependency.filter(|&(_, inside)| inside >= ticks / 3);
+    let inside = inside.map_or_else(String::new, |(package, inside)| {
+        format!(
+            " {} of that is in {package}, whose calls `--auto-deps {package}` counts.",
+            units::share(inside, ticks)
+        )
+    });
+    Some(format!(
+        "{} has {} of the CPU ticks; `report --flat` shows on which lines.{inside}",
+        centre.frame.name,
+        units::share(ticks, total)
+    ))
 }
 
 impl Advice {
@@ -293,7 +318,11 @@ fn evidence(profile: &Profile, evidence: &Evidence) -> String {
         ),
         Evidence::Dominant { site, value, count } => format!(
             "It was {} in at least {} of {}.",
-            value.map_or("the stride before".into(), |it| format!("`{}`", it.value)),
+            match (value, site.kind) {
+                (None, _) => "the stride before".into(),
+                (Some(it), SiteKind::Stride) => format!("a step of {} bytes", it.value),
+                (Some(it), _) => format!("`{}`", it.value),
+            },
             units::share(count, site.executions),
             match site.sampled {
                 true => units::counted(site.executions, "sample", "samples"),
@@ -304,7 +333,7 @@ fn evidence(profile: &Profile, evidence: &Evidence) -> String {
             "{} of at most {} each, to which the profiler adds about {}. A plain build does not pay this.",
             units::amount(Metric::Entries, entries),
             units::time(call_ns),
-            units::time(crate::analysis::entry_overhead_ns(profile)),
+            units::time(analysis::entry_overhead_ns(profile)),
         ),
     }
 }

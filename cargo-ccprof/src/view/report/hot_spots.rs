@@ -8,6 +8,9 @@ use crate::view::{Subject, text, units};
 /// How many functions, and how many lines, are shown under a centre.
 const SPOTS: usize = 5;
 
+/// Without `--cutoff`, a centre with less of the ticks is left out.
+const LEAST_PERCENT: f64 = 1.0;
+
 /// Longer source lines are generated or minified.
 const QUOTE_WIDTH: usize = 80;
 
@@ -19,6 +22,11 @@ pub fn section(subject: &Subject, cutoff: Cutoff) -> Option<Section> {
         .iter()
         .filter(|c| c.individual.ticks > 0)
         .collect();
+    // A centre takes many lines here.
+    let cutoff = match cutoff {
+        Cutoff::Rows(_) => Cutoff::Percent(LEAST_PERCENT),
+        chosen => chosen,
+    };
     let (shown, hidden) = cutoff.split(&sampled, |c| analysis::percent(c.individual.ticks, total));
     let frames: Vec<_> = shown.iter().map(|centre| centre.id).collect();
     let spots = analysis::hot_spots(subject.tree.profile, &frames);

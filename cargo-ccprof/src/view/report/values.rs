@@ -2,7 +2,7 @@
 
 use crate::analysis::sites::{self, Action, CACHE_LINE_BYTES, RankedSite, Verdict};
 use crate::analysis::{self, Cutoff};
-use crate::profile::{Run, Site, SiteKind, SiteValue};
+use crate::profile::{Site, SiteKind, SiteValue};
 use crate::view::cost_table::more;
 use crate::view::document::{Block, Row, Section, Table};
 use crate::view::{Subject, text, units};
@@ -30,7 +30,7 @@ pub fn section(subject: &Subject, cutoff: Cutoff) -> Section {
     }
     let closing = match ranked.is_empty() {
         false => LEGEND,
-        true if has_probes(&subject.tree.profile.run) => NONE_FOUND,
+        true if subject.tree.profile.run.has_probes() => NONE_FOUND,
         true => NO_SITES,
     };
     blocks.push(Block::Paragraph(closing.into()));
@@ -38,12 +38,6 @@ pub fn section(subject: &Subject, cutoff: Cutoff) -> Section {
         title: "Values",
         blocks,
     }
-}
-
-/// Whether any of its programs was built with `--values`.
-pub fn has_probes(run: &Run) -> bool {
-    let mut modes = run.origins.iter().flat_map(|origin| &origin.build.modes);
-    modes.any(|mode| mode == "values")
 }
 
 /// The sites to show, and the number of the others.
@@ -140,7 +134,7 @@ fn table(site: &Site) -> Block {
         let most = format!("≤ {}", units::count(unlisted));
         rows.push(Row {
             figures: vec![most, String::new(), String::new()],
-            label: "(any other)".to_owned(),
+            label: "(each other)".to_owned(),
         });
     }
     let title = match site.kind {

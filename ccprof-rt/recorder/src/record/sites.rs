@@ -49,6 +49,12 @@ pub enum Place {
 }
 
 impl Place {
+    /// Annotated and found sites are kept apart, as 0 and 1.
+    #[inline(always)]
+    fn side(self) -> usize {
+        usize::from(!matches!(self, Self::Annotated(..)))
+    }
+
     /// Classes are fewer than a site's bytes, and addresses of code are not those of sites.
     #[inline(always)]
     fn key(self) -> u64 {
@@ -73,8 +79,8 @@ pub struct SiteTables {
     recent: [Cell<Option<&'static ValueTable>>; RECENT],
     /// How many more may be made: for annotated sites, and for found ones.
     room: [Cell<u32>; 2],
-    /// No stride spans two walks. A new tenant begins one, and so does a burst of samples.
-    walk: Cell<u64>,
+    /// No stride spans two walks. A new tenant begins one, and at found sites so does a burst of samples.
+    walks: [Cell<u64>; 2],
 }
 
 impl SiteTables {
@@ -83,7 +89,7 @@ impl SiteTables {
             by_place: Index::new(),
             recent: [const { Cell::new(None) }; RECENT],
             room: [Cell::new(MAX_ANNOTATED_TABLES), Cell::new(MAX_FOUND_TABLES)],
-            walk: Cell::new(1),
+            walks: [const { Cell::new(1) }; 2],
         }
     }
 
@@ -122,22 +128,28 @@ impl SiteTables {
     }
 
     fn room_for(&self, place: Place) -> &Cell<u32> {
-        &self.room[usize::from(!matches!(place, Place::Annotated(..)))]
+        &self.room[place.side()]
+    }
+
+    pub fn begin_walk(&self) {
+        self.walks[0].update(|walk| walk + 1);
+        self.begin_burst();
     }
 
     /// Gives the new walk's number.
-    pub fn begin_walk(&self) -> u64 {
-        self.walk.update(|walk| walk + 1);
-        self.walk.get()
+    pub fn begin_burst(&self) -> u64 {
+        self.walks[1].update(|walk| walk + 1);
+        self.walks[1].get()
     }
 
     /// Counts the stride from the last address, if this walk has one.
     #[inline(always)]
-    pub fn step(&self, table: &ValueTable, address: u64) -> bool {
+    pub fn step(&self, place: Place, table: &ValueTable, address: u64) -> bool {
+        let walk = self.walks[place.side()].get();
         let stride = address.wrapping_sub(table.last_address.get());
         table.last_address.set(address);
-        if table.walk.get() != self.walk.get() {
-            table.walk.set(self.walk.get());
+        if table.walk.get() != walk {
+            table.walk.set(walk);
             // No two addresses are so far apart.
             table.last_stride.set(1 << 63);
             return false;

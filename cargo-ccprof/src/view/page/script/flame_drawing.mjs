@@ -88,7 +88,7 @@ function figureText(node) {
  * @returns {void}
  */
 function paintLabel(context, { node, left, right }, top) {
-    const mark = node.isRecursive ? " ↻" : "";
+    const mark = node.isRecursive ? " ↺" : "";
     const room = right - left - 2 * PADDING - widthOf(mark);
     const baseline = top + BOX_HEIGHT / 2 + 3.5;
     const figure = room > 80 ? figureText(node) : "";

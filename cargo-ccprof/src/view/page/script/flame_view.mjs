@@ -108,7 +108,7 @@ class FlameView {
         const described = this.#pointed ?? zoomed;
         fill(this.#status, html("b", {}, described.name), ...costsInWords(described).map((line) => html("span", {}, line)));
         const swatches = colourKey().map(([colour, meaning]) => html("span", { style: `--swatch: ${colour}` }, meaning));
-        fill(this.#legend, ...swatches, html("small", {}, "Click a box to zoom. ↻ marks recursion."));
+        fill(this.#legend, ...swatches, html("small", {}, "Click a box to zoom. ↺ marks recursion."));
 
         const isAnimated = isSameTree && hasZoomed && !matchMedia("(prefers-reduced-motion: reduce)").matches;
         this.#moveTo(zoomed, isAnimated ? ZOOM_MS : 0);

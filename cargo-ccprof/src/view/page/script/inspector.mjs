@@ -75,7 +75,7 @@ function foldedNeighbours(centre, areCallers) {
         entries.set(frameOf[far], (entries.get(frameOf[far]) ?? 0) + edge.count);
     }
     return [...entries].map(([frame, calls]) =>
-        html("li", {}, centreLink(frame), html("small", {}, `↻ ${counted(calls, "recursive call")}`)),
+        html("li", {}, centreLink(frame), html("small", {}, `↺ ${counted(calls, "recursive call")}`)),
     );
 }
 

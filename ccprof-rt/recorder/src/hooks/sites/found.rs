@@ -44,10 +44,11 @@ extern "C" fn on_narrow_division(divisor: u32, site: u64) {
 
 #[inline(always)]
 fn load_in_burst(address: u64, site: u64) {
+    let place = Place::Found(site, class::STRIDE);
     if !is_in_newest_frames(address)
-        && let Some((ledger, table)) = table(Place::Found(site, class::STRIDE))
+        && let Some((ledger, table)) = table(place)
     {
-        ledger.sites.step(table, address);
+        ledger.sites.step(place, table, address);
     }
     if countdown::get() <= -BURST {
         end_burst();
@@ -67,7 +68,7 @@ fn is_in_newest_frames(address: u64) -> bool {
 
 #[cold]
 fn end_burst() {
-    let walk = attach().map_or(0, |ledger| ledger.sites.begin_walk());
+    let walk = attach().map_or(0, |ledger| ledger.sites.begin_burst());
     // An even gap would fall into step with the program's loops.
     countdown::set((scatter(walk) % (2 * MEAN_GAP as usize + 1)) as i64);
 }

@@ -23,8 +23,9 @@ pub use values::value;
 /// Records the step from the address that the site saw last in this thread.
 #[inline]
 pub fn stride(site: &'static Site, address: usize) {
-    if let Some((ledger, table)) = table(Place::Annotated(site, class::STRIDE, ""))
-        && !ledger.sites.step(table, address as u64)
+    let place = Place::Annotated(site, class::STRIDE, "");
+    if let Some((ledger, table)) = table(place)
+        && !ledger.sites.step(place, table, address as u64)
     {
         table.summary.observe_nothing();
     }
