@@ -41,13 +41,12 @@ fn the_installed_tool_profiles_projects_without_the_checkout() {
     publish(&copy, &user.cargo_home.with_file_name("registry"));
     fs::remove_dir_all(copy).unwrap();
 
-    let version = format!("\"{}\"", env!("CARGO_PKG_VERSION"));
     user.install(&[]);
-    user.profile_annotated("from_registry", &version);
+    user.profile_annotated("from_registry", &[]);
     user.profile_unannotated("plain_from_registry");
 
     user.install(&["--git", &url]);
-    user.profile_annotated("from_git", &format!("{{ git = {url:?} }}"));
+    user.profile_annotated("from_git", &["--git", &url]);
     fs::remove_dir_all(repository).unwrap();
     user.profile_unannotated("plain_from_git");
 }
@@ -192,9 +191,10 @@ impl User {
         remove(&self.cargo_home.join("git"));
     }
 
-    fn profile_annotated(&self, name: &str, runtime: &str) {
-        let source = format!("#[ccprof_rt::cost_centre]{PROGRAM}");
-        let project = self.project(name, &format!("ccprof-rt = {runtime}"), &source);
+    fn profile_annotated(&self, name: &str, origin: &[&str]) {
+        let project = self.project(name, &format!("#[ccprof_rt::cost_centre]{PROGRAM}"));
+        let mut add = self.cargo(&["add", "ccprof-rt"]);
+        add.args(origin).current_dir(&project).succeed();
         let plain = self.cargo(&["run"]).current_dir(&project).succeed();
         assert_eq!(plain.stdout, "60\n");
         let lock = || fs::read_to_string(project.join("Cargo.lock")).unwrap();
@@ -204,16 +204,14 @@ impl User {
     }
 
     fn profile_unannotated(&self, name: &str) {
-        let project = self.project(name, "", PROGRAM);
+        let project = self.project(name, PROGRAM);
         self.profile(&project, &format!("MAIN;{name}::main;{name}::squares"));
     }
 
-    fn project(&self, name: &str, dependencies: &str, source: &str) -> PathBuf {
+    fn project(&self, name: &str, source: &str) -> PathBuf {
         let project = self.path(name);
         fs::create_dir_all(project.join("src")).unwrap();
-        let manifest = format!(
-            "[package]\nname = {name:?}\nedition = \"2024\"\n[dependencies]\n{dependencies}\n"
-        );
+        let manifest = format!("[package]\nname = {name:?}\nedition = \"2024\"\n");
         fs::write(project.join("Cargo.toml"), manifest).unwrap();
         fs::write(project.join("src/main.rs"), source).unwrap();
         project
