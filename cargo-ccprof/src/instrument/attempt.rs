@@ -1,6 +1,6 @@
 //! One run of rustc, whose messages are held back for as long as another could take its place.
 
-use std::io::{BufRead, BufReader, Write, stderr};
+use std::io::{BufRead, BufReader, ErrorKind, Write, stderr};
 use std::iter::successors;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
@@ -99,7 +99,8 @@ impl Attempt {
         for line in BufReader::new(child.stderr.take().expect("it was piped")).split(b'\n') {
             attempt.hear(line?, handling);
             if attempt.is_final {
-                stderr().write_all(&std::mem::take(&mut attempt.held))?;
+                let told = stderr().write_all(&std::mem::take(&mut attempt.held));
+                told.inspect_err(|_| _ = child.kill())?;
             }
         }
         attempt.status = child.wait()?;
@@ -152,6 +153,12 @@ impl Attempt {
         stderr().write_all(&self.held)?;
         Ok(self.status)
     }
+}
+
+/// Whether cargo has gone. Any further attempt could then overwrite the files of its next run.
+pub fn is_abandoned(error: &anyhow::Error) -> bool {
+    let cause = error.downcast_ref::<std::io::Error>();
+    cause.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
 }
 
 /// Has cargo show a warning, now and whenever it finds the crate fresh.

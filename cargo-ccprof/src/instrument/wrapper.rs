@@ -36,6 +36,7 @@ fn compile(mut compilation: Compilation) -> Result<Attempt> {
     let (reason, is_lint) = match instrumented(&mut compilation, hooked, Centres::Expand) {
         Ok(attempt) if !attempt.can_be_retried() => return Ok(attempt),
         Ok(attempt) => (attempt.first_error().to_owned(), attempt.has_denied_lint),
+        Err(error) if attempt::is_abandoned(&error) => return Err(error),
         Err(error) => (error.to_string(), false),
     };
     // If the fault is the user's, this shows it in their own text.

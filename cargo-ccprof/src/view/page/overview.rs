@@ -144,12 +144,13 @@ fn write_hottest_code(html: &mut String, tree: &CallTree, spots: &Spots) -> fmt:
 fn place_label(place: &Place, centre: &str) -> String {
     let line = place.file.zip(place.line).map(|(file, line)| {
         let name = file.0.rsplit('/').next().unwrap_or(file.0);
-        format!("{name}:{line} ")
+        format!(", at {name}:{line}")
     });
+    // What does not fit is cut from the left.
     format!(
-        "<span class=\"place\"><code>{}</code> <small><bdi dir=\"ltr\">{}under {}</bdi></small></span>",
+        "<span class=\"place\"><code>{}</code> <small><bdi dir=\"ltr\">under {}{}</bdi></small></span>",
         escape(place.text.unwrap_or(place.function).0),
-        escape(&line.unwrap_or_default()),
         escape(centre),
+        escape(&line.unwrap_or_default()),
     )
 }
