@@ -20,6 +20,12 @@ pub fn root() -> &'static Path {
 /// The path of `cargo-ccprof`, freshly built.
 pub fn tool() -> &'static Path {
     static TOOL: LazyLock<PathBuf> = LazyLock::new(|| {
+        // A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
+        #[expect(unsafe_code)]
+        // SAFETY: it installs no handler.
+        unsafe {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+        }
         let built = Command::new(env!("CARGO"))
             .current_dir(root())
             .args([

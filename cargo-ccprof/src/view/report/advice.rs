@@ -31,7 +31,6 @@ pub struct Advice {
 }
 
 /// Every finding, the dearest first.
-#[allow(dead_code)]
 pub fn worded(subject: &Subject) -> Vec<Advice> {
     let findings = advice::findings(&subject.tree, &subject.centres);
     let words = |finding| Advice::new(subject.tree.profile, finding);
