@@ -154,9 +154,11 @@ impl Project {
             // Pins the macros' dependencies.
             fs::copy(root().join("Cargo.lock"), dir.join("Cargo.lock")).unwrap();
         }
+        // So that two runs of the tests do not wait for each other's builds.
+        let shared = std::env::var("SHARED_FIXTURE_TARGET").unwrap_or("fixture-target".into());
         Self {
             dir,
-            target_dir: copies.with_file_name("fixture-target"),
+            target_dir: copies.with_file_name(shared),
             scratch: Arc::new(TempDir::new().unwrap()),
             _lock: lock,
         }
