@@ -30,8 +30,8 @@ const FORMATS: &str =
 const READERS: [&str; 9] = [
     "report new",
     "report new --advice",
-    "report new --focus step60 --hide step100 --invert",
-    "query new step200",
+    "report new --focus step87 --hide step140 --invert",
+    "query new step87",
     "merge old new -o merged",
     "diff old new",
     "diff old new -o compared",

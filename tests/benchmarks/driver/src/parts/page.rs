@@ -137,7 +137,7 @@ fn checkout() -> PathBuf {
 /// Runs a script of `tests/browser`.
 fn drive(bench: &Bench, script: &str, input: &Value) -> Result<Value> {
     let (tooling, stdin) = (checkout().join(".ci/js"), bench.file("page-input.json"));
-    if !tooling.join("node_modules").exists() {
+    if !tooling.join("node_modules/playwright-core").exists() {
         process::run(Command::new("npm").arg("ci").current_dir(&tooling))?;
     }
     fs::write(&stdin, input.to_string())?;
