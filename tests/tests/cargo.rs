@@ -337,3 +337,12 @@ fn a_loaded_library_records_beside_its_host() {
     assert_eq!(export.row("host::main").get("entries"), 1);
     assert_eq!(export.row("plugin::work").counts(), [2, 2, 8]);
 }
+
+#[test]
+fn the_runtime_builds_from_nothing_in_a_folder_with_a_comma() {
+    let project = Project::fixture("manual").with_own_target_dir();
+    let without_cache =
+        |command: &mut Command| _ = command.env("XDG_CACHE_HOME", project.scratch());
+    let run = project.profile_with(&[], without_cache).complete();
+    assert_eq!(run.run.stdout, "1001\n");
+}

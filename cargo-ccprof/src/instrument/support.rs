@@ -246,7 +246,7 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
                 .arg(joined("__ccprof=", &folder.join("lib__ccprof.rlib")));
             rustc
         };
-        compile_never_inlined(rustc, &sources.join(name).with_extension("ll"))
+        compile_never_inlined(rustc)
     };
 
     std::thread::scope(|scope| {
@@ -269,11 +269,11 @@ fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
 /// Link-time optimisation removes a call of the allocator whose block is never needed, with its
 /// count. Had it inlined the call first, the count would stay. Rust has no attribute for these
 /// entry points, and their symbols differ between compilers, so a first run finds their names.
-fn compile_never_inlined(rustc: impl Fn() -> Command, listing: &Path) -> Result<()> {
+fn compile_never_inlined(rustc: impl Fn() -> Command) -> Result<()> {
     let (mut first, mut second) = (rustc(), rustc());
-    first.arg(joined("--emit=llvm-ir=", listing));
-    compile(first)?;
-    let listing = fs_err::read_to_string(listing)?;
+    // A path here could hold no comma.
+    first.arg("--emit=llvm-ir=-");
+    let listing = output_of(first)?;
     let definitions = listing.lines().filter_map(|line| {
         line.strip_prefix("define ")?
             .split(['@', '('])
@@ -285,7 +285,11 @@ fn compile_never_inlined(rustc: impl Fn() -> Command, listing: &Path) -> Result<
 }
 
 /// An error is what the tool said.
-pub(super) fn compile(mut tool: Command) -> Result<()> {
+pub(super) fn compile(tool: Command) -> Result<()> {
+    output_of(tool).map(drop)
+}
+
+fn output_of(mut tool: Command) -> Result<String> {
     let output = tool
         .output()
         .with_context(|| format!("could not start {}", tool.get_program().display()))?;
@@ -294,7 +298,7 @@ pub(super) fn compile(mut tool: Command) -> Result<()> {
         "{}",
         String::from_utf8_lossy(&output.stderr).trim_end()
     );
-    Ok(())
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 /// Of what a tool said.
