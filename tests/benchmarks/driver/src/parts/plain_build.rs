@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::Part;
 use crate::bench::Bench;
+use crate::builder::WORKSPACE;
 use crate::process::{self, Time};
 use crate::rounds;
 use crate::table::{Table, increase, number};
@@ -21,7 +22,6 @@ pub const PART: Part = Part {
 
 const ROUNDS: usize = 10;
 const FUNCTIONS: usize = 200;
-const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 fn run(bench: &mut Bench) -> Result<Table> {
     let runtime = Path::new(WORKSPACE).join("../../ccprof-rt");
