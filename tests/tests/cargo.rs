@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
-use ccprof_tests::{Export, Project, Run, host};
+use ccprof_tests::{Export, Project, Run, host, shell};
 
 fn centres(project: &Project, arguments: &[&str]) -> Vec<String> {
     project
@@ -278,6 +278,28 @@ fn a_crate_that_compiles_only_plainly_loses_its_centres_and_nothing_else() {
         "{}",
         profiled.run.stderr
     );
+}
+
+/// A further attempt could overwrite the files of cargo's next run.
+#[test]
+fn a_crate_is_not_compiled_again_once_cargo_has_gone() {
+    let project = Project::fixture("workspace");
+    let log = project.dir.join("log");
+    // The second is tried with its centres, as it is, and with the runtime alone.
+    let only_plain = "const _: u8 = ccprof_rt::scc!(\"constant\", 1); fn main() {}";
+    for (source, attempts) in [("fn main() {}", 1), (only_plain, 3)] {
+        fs::write(project.dir.join("other/src/main.rs"), source).unwrap();
+        fs::write(&log, "").unwrap();
+        // The extra descriptor keeps the output open until the last process has ended.
+        let built = shell("exec cargo ccprof build -p other 9>&1", &project.dir)
+            .env("CARGO_TARGET_DIR", &project.target_dir)
+            .env("RUSTC_WRAPPER", project.dir.join("interrupting.sh"))
+            .env("LAST_ATTEMPT", attempts.to_string())
+            .finish();
+        assert!(!built.status.success(), "{}", built.stderr);
+        let made = fs::read_to_string(&log).unwrap().lines().count();
+        assert_eq!(made, attempts, "{source}\n{}", built.stderr);
+    }
 }
 
 #[test]

@@ -47,6 +47,7 @@ fn compile(mut compilation: Compilation) -> Result<Attempt> {
     if is_lint {
         match instrumented(&mut compilation, hooked, Centres::ExpandWithoutLints) {
             Ok(attempt) if !attempt.can_be_retried() => return Ok(attempt),
+            Err(error) if attempt::is_abandoned(&error) => return Err(error),
             _ => plain = compilation.as_it_is()?,
         }
     }
@@ -58,6 +59,7 @@ fn compile(mut compilation: Compilation) -> Result<Attempt> {
     // A program can still record its other crates' centres.
     match compilation.with_runtime(Replacements::new(), Centres::Vanish) {
         Ok(attempt) if attempt.status.success() => Ok(attempt),
+        Err(error) if attempt::is_abandoned(&error) => Err(error),
         _ => compilation.as_it_is(),
     }
 }
