@@ -60,6 +60,18 @@ fn a_library_records_in_a_host_written_in_c() {
             .env("CCPROF_DIR", dir.path())
             .succeed();
         library.assert_complete(&Export::of(dir.path()), 403);
+
+        // As when only another library needs it, it comes after the C library.
+        let dir = scratch();
+        let search_path = library.path.parent().unwrap();
+        let name = library.path.file_name().unwrap().display();
+        Command::new(&host)
+            .arg(&library.path)
+            .env("LD_PRELOAD", format!("libc.so.6:{name}"))
+            .env("LD_LIBRARY_PATH", search_path)
+            .env("CCPROF_DIR", dir.path())
+            .succeed();
+        library.assert_complete(&Export::of(dir.path()), 403);
     }
 }
 

@@ -5,6 +5,8 @@ use core::ffi::{c_char, c_int, c_void};
 
 pub use super::os::libc::*;
 
+#[cfg(not(target_feature = "crt-static"))]
+pub const EPERM: c_int = 1;
 pub const EINTR: c_int = 4;
 pub const EEXIST: c_int = 17;
 pub const O_RDWR: c_int = 2;
@@ -12,6 +14,14 @@ pub const PROT_READ_WRITE: c_int = 3;
 pub const MAP_SHARED: c_int = 1;
 pub const MAP_FIXED: c_int = 0x10;
 pub const RLIMIT_FSIZE: c_int = 1;
+#[cfg(not(target_feature = "crt-static"))]
+pub const RTLD_NEXT: *mut c_void = -1isize as _;
+#[cfg(not(target_feature = "crt-static"))]
+pub const RTLD_DEFAULT: *mut c_void = if cfg!(target_os = "macos") {
+    -2isize
+} else {
+    0
+} as _;
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]

@@ -59,17 +59,34 @@ pub fn real_create() -> Create {
 pub fn real_create() -> Create {
     use core::sync::atomic::AtomicPtr;
 
-    const RTLD_NEXT: *mut c_void = usize::MAX as _;
     static FOUND: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
     if FOUND.load(Relaxed).is_null() {
-        // SAFETY: the name ends in a NUL.
-        FOUND.store(
-            unsafe { libc::dlsym(RTLD_NEXT, c"pthread_create".as_ptr()) },
-            Relaxed,
-        );
+        // A library that only another library needs comes after the C library, and so hides nothing.
+        let found = [libc::RTLD_NEXT, libc::RTLD_DEFAULT]
+            .into_iter()
+            // SAFETY: both are handles that `dlsym` knows, and the name ends in a NUL.
+            .map(|scope| unsafe { libc::dlsym(scope, c"pthread_create".as_ptr()) })
+            .find(|function| !function.is_null());
+        FOUND.store(found.unwrap_or_default(), Relaxed);
     }
-    // SAFETY: the C library comes after every object that uses it, and its function has this type.
-    unsafe { core::mem::transmute::<*mut c_void, Create>(FOUND.load(Relaxed)) }
+    // SAFETY: it is null, or the address of a `pthread_create`, which has this type.
+    unsafe { core::mem::transmute::<*mut c_void, Option<Create>>(FOUND.load(Relaxed)) }
+        .unwrap_or(refuse_to_create)
+}
+
+/// In a `staticlib` whose host was linked with `-static`, the stand-in has kept the real one out.
+#[cfg(not(target_feature = "crt-static"))]
+extern "C" fn refuse_to_create(
+    _: *mut usize,
+    _: *const c_void,
+    _: Routine,
+    _: *mut c_void,
+) -> c_int {
+    super::file::write_to_stderr(
+        "ccprof: a profiled library can start no thread in a program that is linked with -static; \
+         link the C library dynamically\n",
+    );
+    libc::EPERM
 }
 
 /// One of the recorder's own threads, which takes none of the program's signals.
