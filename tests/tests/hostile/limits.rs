@@ -28,6 +28,23 @@ fn mutual_recursion_fills_the_limit_on_stacks_and_then_nothing_grows() {
     }
 }
 
+#[test]
+fn a_setting_that_cannot_be_used_is_ignored_and_told_of() {
+    for program in every_mode().filter(|program| program.mode == "heap") {
+        for value in ["abc", "0", "-5", "99999999999999"] {
+            let names = ["CCPROF_MAX_STACKS", "CCPROF_CENSUS_MS"];
+            let settings = names.map(|name| format!("{name}={value}"));
+            let prelude = format!("export {}", settings.join(" "));
+            let export = program.record_after(&prelude, &["children"]).export;
+            program.assert_steps(&export, 100 + 6 * 7);
+            assert_eq!(losses(&export).len(), 2, "{:?}", losses(&export));
+            for setting in settings {
+                assert_noted(&export, &format!("{setting} was ignored: it must be"));
+            }
+        }
+    }
+}
+
 /// The rows of the export would grow with the square of the depth.
 #[test]
 fn a_stack_may_be_thousands_of_centres_deep() {

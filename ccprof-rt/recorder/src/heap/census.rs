@@ -38,9 +38,12 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub fn new() -> Self {
-        let chosen = process::variable(CENSUS_VARIABLE)
-            .and_then(|text| text.to_str().ok()?.parse::<f64>().ok());
-        let fixed_period_us = chosen.map(|ms| ((ms * 1000.0) as u64).clamp(100, 1 << 50));
+        let chosen_ms = process::number(CENSUS_VARIABLE, 0.1..=1e12);
+        if chosen_ms.is_none() {
+            let wanted = "a number of milliseconds from 0.1 to 1e12";
+            with_process(|process| process.tables.note_if_set(CENSUS_VARIABLE, wanted));
+        }
+        let fixed_period_us = chosen_ms.map(|ms| (ms * 1000.0) as u64);
         Self {
             started_ns: Clock::MONOTONIC.now_ns(),
             fixed_period_us,

@@ -160,14 +160,18 @@ pub extern "C" fn note_counted_allocator() {
 
 impl Process {
     fn new(settings: &Settings) -> Option<Self> {
-        let max_stacks = process::variable(MAX_STACKS_VARIABLE)
-            .and_then(|text| text.to_str().ok()?.parse().ok());
+        // `MAIN` and `OVERFLOW` take two.
+        let max_stacks = process::number(MAX_STACKS_VARIABLE, 3..=u32::MAX);
         let log = Log::create(
             process::variable(DIR_VARIABLE),
             max_stacks.unwrap_or(DEFAULT_MAX_STACKS),
         )?;
+        let mut tables = Tables::new(log)?;
+        if max_stacks.is_none() {
+            tables.note_if_set(MAX_STACKS_VARIABLE, "a whole number from 3 to 4294967295");
+        }
         Some(Self {
-            tables: Tables::new(log)?,
+            tables,
             tool: CStr::from_bytes_until_nul(settings.tool).unwrap_or_default(),
             exit_hook: sys::thread::ExitHook::new(thread::end)?,
             default_name: sys::thread::name(),

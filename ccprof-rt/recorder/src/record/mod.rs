@@ -16,6 +16,7 @@ mod sites;
 mod stacks;
 mod summary;
 
+use core::ffi::CStr;
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use crate::format::{
@@ -87,16 +88,32 @@ impl Tables {
                 folder.text_len = len
             });
         for text in notes {
-            self.log
-                .append_text(&[text.as_bytes()], |note: &mut Note, len| {
-                    note.text_len = len
-                });
+            self.note(&[text.as_bytes()]);
         }
         let arguments = sys::process::arguments();
         self.log
             .append_text(&[&arguments], |command: &mut Command, len| {
                 command.text_len = len
             });
+    }
+
+    /// Tells the report of a variable that was passed over. The program's own output has no place for that.
+    pub fn note_if_set(&mut self, name: &CStr, wanted: &str) {
+        if let Some(value) = sys::process::variable(name) {
+            self.note(&[
+                name.to_bytes(),
+                b"=",
+                value.to_bytes(),
+                b" was ignored: it must be ",
+                wanted.as_bytes(),
+                b".",
+            ]);
+        }
+    }
+
+    fn note(&mut self, parts: &[&[u8]]) {
+        self.log
+            .append_text(parts, |note: &mut Note, len| note.text_len = len);
     }
 
     pub fn note_code(&mut self, code: &Code) {
@@ -144,7 +161,8 @@ pub trait Link<T> {
 impl<T> Link<T> for AtomicPtr<T> {
     #[inline(always)]
     fn follow(&self) -> Option<&'static T> {
-        // SAFETY: a link is null or was set by `point_at`, under the lock or by its only reader.
+        // SAFETY: a link is null or came from a `'static` reference. Its target was filled in by this
+        // thread, before this thread started, or under the lock, which this thread has taken since.
         unsafe { self.load(Relaxed).as_ref() }
     }
 

@@ -1,8 +1,9 @@
 //! The process: its environment, its code and its children. Not for signal handlers.
 
 use core::ffi::CStr;
-use core::ops::Range;
+use core::ops::{Range, RangeInclusive};
 use core::ptr::{null, null_mut};
+use core::str::FromStr;
 
 pub use super::os::process::{arguments, for_each_code, resident_bytes};
 use super::{errno, libc, os};
@@ -36,6 +37,12 @@ pub fn variable(name: &CStr) -> Option<&'static CStr> {
     // change the environment: they run at start-up, or in a forked child's only thread.
     let value = unsafe { CStr::from_ptr(libc::secure_getenv(name.as_ptr()).as_ref()?) };
     (!value.is_empty()).then_some(value)
+}
+
+/// The number in a variable, if it is one of those that are `allowed`.
+pub fn number<T: FromStr + PartialOrd>(name: &CStr, allowed: RangeInclusive<T>) -> Option<T> {
+    let number = variable(name)?.to_str().ok()?.parse().ok()?;
+    allowed.contains(&number).then_some(number)
 }
 
 /// The machine code of an executable or library.
