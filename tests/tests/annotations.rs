@@ -164,7 +164,7 @@ fn async_trait_methods_count_alike_wherever_the_attribute_is() {
 }
 
 #[test]
-fn async_arguments_drop_in_the_plain_order_and_in_the_centre() {
+fn arguments_drop_in_the_plain_order_and_only_async_ones_in_the_centre() {
     // The four futures that never start hold 7, 3, 3 and 3 values, and enter nothing.
     let outline = "
         19 drop
@@ -185,7 +185,23 @@ fn async_arguments_drop_in_the_plain_order_and_in_the_centre() {
           1 leaf";
     for edition in EDITIONS_WITH_ASYNC {
         let export = profile_like_plain(&in_edition("shapes-async", edition), &["--", "drops"]);
-        export.assert_entries("", outline);
+        // Who pays for the last expression's temporary.
+        let synchronous = match edition {
+            "2024" => {
+                "
+        1 caller
+          1 drop
+          1 synchronous
+            1 drop"
+            }
+            _ => {
+                "
+        1 caller
+          2 drop
+          1 synchronous"
+            }
+        };
+        export.assert_entries("", &format!("{outline}{synchronous}"));
     }
 }
 

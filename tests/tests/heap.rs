@@ -182,6 +182,9 @@ fn the_program_gets_its_allocators_pointer_and_may_trade_blocks_with_c() {
         assert_eq!(held(&run.export, "own"), [2_000, 2_000]);
         assert_eq!(held(&run.export, "refused"), [0, 0]);
         assert_eq!(held(&run.export, "given to C"), [300_000, 300_000]);
+        // The allocator made this block in the middle of a reallocation.
+        assert_eq!(run.export.row("own;logged").counts(), [1, 1, 33]);
+        assert_eq!(run.export.row("own;logged").get("live"), 0);
     }
 }
 

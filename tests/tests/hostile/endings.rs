@@ -77,7 +77,9 @@ fn a_panic_that_aborts_keeps_the_counts() {
         let (program, dir) = (Program::build(&project, mode, "abort"), scratch());
         let mut command = program.command(&["end", "panic"], dir.path());
         assert_status(command.fail_with("as asked").status, death(SIGABRT), mode);
-        program.assert_complete(&Export::of(dir.path()), STEPS);
+        let export = Export::of(dir.path());
+        program.assert_complete(&export, STEPS);
+        assert!(ending(&export).starts_with(CUT_OFF));
     }
 }
 
