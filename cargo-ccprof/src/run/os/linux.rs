@@ -52,6 +52,8 @@ pub fn plain_path_of_tool() -> Option<String> {
 
 /// Has the command killed if this process is.
 pub fn tie_to_this_process(command: &mut Command) {
+    // `prctl` reads a whole word.
+    let signal = libc::SIGKILL as libc::c_ulong;
     // SAFETY: the closure makes one system call, which is safe between fork and exec.
-    unsafe { command.pre_exec(|| Ok(_ = libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))) };
+    unsafe { command.pre_exec(move || Ok(_ = libc::prctl(libc::PR_SET_PDEATHSIG, signal))) };
 }

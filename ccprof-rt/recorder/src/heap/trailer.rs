@@ -137,8 +137,8 @@ impl Trailer {
     /// `None` for a block from before the start, or from C.
     ///
     /// # Safety
-    /// `place` must be at the end of a live block. After one that is not padded comes more of the
-    /// allocator's memory.
+    /// `place` must be at the end of a live block, and the bytes there must be mapped. That is certain
+    /// only if the block is padded: one from C may end where its mapping does, as docs/heap.md warns.
     #[inline(always)]
     pub unsafe fn read(place: *const Self) -> Option<Self> {
         // SAFETY: the caller's promise; any bytes are a trailer.

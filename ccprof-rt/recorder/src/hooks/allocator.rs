@@ -47,7 +47,7 @@ impl<A: GlobalAlloc> Counted<A> {
         };
         let block = charge(self.forward(|inner| allocate(inner, padded)), layout.size());
         if !block.is_null() {
-            // SAFETY: it has just been made so.
+            // SAFETY: the block is new, and was asked for with the padded layout.
             unsafe { blocks::born(block, layout.size()) };
         }
         block
@@ -60,7 +60,7 @@ impl<A: GlobalAlloc> Counted<A> {
 /// As for `dealloc`.
 #[inline(always)]
 unsafe fn lift(block: *mut u8, layout: Layout) -> Option<(Lifted, Layout)> {
-    // SAFETY: the caller's promise.
+    // SAFETY: by the caller's promise the block is live, and came from this allocator with this size.
     let lifted = heap::has_trailers().then(|| unsafe { blocks::lift(block, layout.size()) })??;
     Some((lifted, blocks::padded_before(layout)))
 }

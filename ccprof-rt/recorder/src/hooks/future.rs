@@ -182,7 +182,7 @@ impl<F, E> Drop for InCentre<F, E> {
         let _restore = Switched::to(node);
         // A cancelled call took its time too.
         self.stopwatch.stop(node);
-        // SAFETY: it is not used again.
+        // SAFETY: this is its only drop, and it is in place, as pinning asks.
         unsafe { ManuallyDrop::drop(&mut self.future) };
     }
 }

@@ -76,7 +76,7 @@ impl<F: Future> Future for InStack<F> {
 impl<T> Drop for InStack<T> {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: it is not used again.
+        // SAFETY: `ManuallyDrop` makes this its only drop, and it is in place, as pinning asks.
         self.with_mut(|inner| unsafe { core::ptr::drop_in_place(inner) });
     }
 }

@@ -96,8 +96,9 @@ mod access {
         }
     }
 
-    // This thread reaches `current` and `in_allocator` only through these blocks, which keep their
-    // order. So they can say `nomem`, and leave the program's own loads and stores to the optimiser.
+    // Inlined code reaches `current` and `in_allocator` only through these blocks, which keep their order
+    // among themselves and among calls. So they can say `nomem`, and leave the program's own loads and
+    // stores to the optimiser.
 
     #[inline(always)]
     pub fn current() -> &'static Node {

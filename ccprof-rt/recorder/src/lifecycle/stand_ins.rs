@@ -60,9 +60,11 @@ unsafe extern "C" fn run(start: *mut c_void) -> *mut c_void {
     }
 }
 
+/// # Safety
+/// `start` must be a stowed `Start`, which is not to be used again.
 #[inline(never)]
 unsafe extern "C" fn begin(start: NonNull<u8>) -> Work {
-    // SAFETY: the caller passes a stowed `Start`.
+    // SAFETY: the caller's promise.
     let Start { work, starter } = unsafe { unstow(start) };
     local().starter.set(Some(starter));
     if let Some(header) = header() {

@@ -30,7 +30,8 @@ impl Node {
     pub(crate) fn home(&self, key: u64) -> &'static Edge {
         let offset = key & self.edge_mask.get();
         // SAFETY: the mask stays within the table. It is read first and written last, and tables
-        // only grow, so that holds even if a signal handler replaces the table in between.
+        // only grow, so that holds even if a signal handler replaces the table in between. LLVM keeps
+        // atomic loads in order; a fence would also hold back the program's own loads and stores.
         unsafe { &*self.edges.load(Relaxed).byte_add(offset as usize) }
     }
 

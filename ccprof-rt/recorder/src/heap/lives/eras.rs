@@ -75,7 +75,7 @@ impl Share {
     pub fn new(tables: &mut Tables) -> Option<Self> {
         Some(Self {
             pass: Pass::default(),
-            // SAFETY: an entry is written before it is read.
+            // SAFETY: zeros are an entry with no subject and no block.
             reads: unsafe { Reserved::new(MAX_READS) }?,
             read_count: Cell::new(0),
             changes: tail(

@@ -129,7 +129,7 @@ pub type Key = c_uint;
 pub type Mode = c_uint;
 
 unsafe extern "C" {
-    pub static environ: *const *const c_char;
+    pub static mut environ: *const *const c_char;
 
     pub safe fn __errno_location() -> *mut c_int;
     pub safe fn __libc_current_sigrtmin() -> c_int;

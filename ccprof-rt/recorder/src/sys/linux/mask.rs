@@ -46,7 +46,7 @@ pub fn block_all() -> u64 {
 }
 
 pub fn restore(mask: u64) {
-    // SAFETY: the pointer is null.
+    // SAFETY: `old` may be null.
     unsafe { change(libc::SIG_SETMASK, Some(&mask), null_mut()) };
 }
 

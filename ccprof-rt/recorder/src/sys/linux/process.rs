@@ -12,7 +12,8 @@ pub fn arguments() -> Text<4096> {
 }
 
 pub fn environment() -> *const *const c_char {
-    // SAFETY: the C library defines it.
+    // SAFETY: it only copies the pointer. Whoever changes the environment must see to it that no
+    // other thread reads it meanwhile, as for `getenv`.
     unsafe { libc::environ }
 }
 
