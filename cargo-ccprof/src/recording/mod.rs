@@ -86,7 +86,7 @@ impl Recording {
         let Some(header) = read_header(&mut file, &mut bytes)? else {
             return Ok(None);
         };
-        let used = header.used.get();
+        let used = header.finished_len();
         file.take(used.saturating_sub(bytes.len() as u64))
             .read_to_end(&mut bytes)?;
         ensure!(

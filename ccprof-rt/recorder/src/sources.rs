@@ -18,6 +18,7 @@ pub const FILES: &[(&str, &str)] = sources![
     "heap/lives/tally.rs",
     "heap/mod.rs",
     "heap/no_lives.rs",
+    "heap/peak.rs",
     "heap/shadow.rs",
     "heap/share.rs",
     "heap/sites.rs",

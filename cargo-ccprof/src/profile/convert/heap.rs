@@ -64,7 +64,7 @@ impl ProcessHeap {
             .iter()
             .map(|census| census.time_ns / 1000)
             .fold(whole.now_us.get(), u64::max);
-        let stacks = stacks(recording, whole.peaks.get(), end_us)?;
+        let stacks = stacks(recording, &whole, end_us)?;
         timeline
             .censuses
             .push(last_census(&stacks, end_us, whole.resident_bytes.get()));
@@ -118,7 +118,7 @@ impl ProcessHeap {
     }
 }
 
-fn stacks(recording: &Recording, peaks: u64, end_us: u64) -> Result<Vec<HeapStack>> {
+fn stacks(recording: &Recording, whole: &raw::Heap, end_us: u64) -> Result<Vec<HeapStack>> {
     let counts = |counters: &[Counter]| {
         let len = counters
             .iter()
@@ -131,12 +131,7 @@ fn stacks(recording: &Recording, peaks: u64, end_us: u64) -> Result<Vec<HeapStac
         let (holding, _) = record?;
         let sums = by_stack.entry(holding.stack_id).or_default();
         let now = [holding.bytes.get(), holding.blocks.get()];
-        let saved = [holding.peak_bytes.get(), holding.peak_blocks.get()];
-        let at_peak = if holding.peaks.get() >= peaks {
-            saved
-        } else {
-            now
-        };
+        let at_peak = holding.at_peak(whole);
         for (sum, part) in sums.amounts.iter_mut().zip([now, at_peak].concat()) {
             *sum = sum.wrapping_add(part);
         }

@@ -107,10 +107,10 @@ pub struct Heap {
     pub(crate) sole_bytes: Counter,
     /// How far a thread's count may run ahead of `shared_bytes`; zero while there is one thread.
     pub(crate) slack_bytes: Counter,
-    pub(crate) peak_bytes: Counter,
-    /// How often the peak has risen.
-    pub peaks: Counter,
-    /// When it last did.
+    /// The highest total that the sole user found, and that any thread found afterwards.
+    pub(crate) sole_peak: Counter,
+    pub(crate) shared_peak: Counter,
+    /// When the peak last rose.
     pub peak_us: Counter,
     /// The time since the start, as of the last census or so.
     pub now_us: Counter,
@@ -129,8 +129,14 @@ pub struct Heap {
 }
 
 impl Heap {
+    /// The highest total so far, but for the threads' drift.
+    #[inline(always)]
+    pub(crate) fn peak(&self) -> u64 {
+        self.sole_peak.get().max(self.shared_peak.get())
+    }
+
     pub(crate) fn slack_among(&self, threads: u64) -> u64 {
-        (self.peak_bytes.get() / 1024 / threads.max(2)).max(1024)
+        (self.peak() / 1024 / threads.max(2)).max(1024)
     }
 
     /// How far the true peak may be above the one found. At both, each thread may have drifted by
@@ -187,13 +193,10 @@ pub struct Holding {
     pub bytes: Counter,
     /// The same in blocks.
     pub blocks: Counter,
-    /// The [`Heap::peaks`] at the last change. If there has been a peak since, it saw the figures
-    /// above; otherwise it saw the two below.
-    pub peaks: Counter,
-    /// `bytes` at that peak.
-    pub peak_bytes: Counter,
-    /// `blocks` at that peak.
-    pub peak_blocks: Counter,
+    /// The heap's peak at the last change, and `bytes` and `blocks` at that peak.
+    pub(crate) peak: Counter,
+    pub(crate) peak_bytes: Counter,
+    pub(crate) peak_blocks: Counter,
     /// A [`Stack::id`](super::Stack::id).
     pub stack_id: u32,
 
@@ -218,6 +221,16 @@ pub struct Holding {
     pub(crate) eldest: AtomicPtr<Holding>,
     pub(crate) sum: Counter,
     pub(crate) older: AtomicPtr<Holding>,
+}
+
+impl Holding {
+    /// Its bytes and blocks at the heap's peak.
+    pub fn at_peak(&self, heap: &Heap) -> [u64; 2] {
+        match self.peak.get() < heap.peak() {
+            true => [self.bytes.get(), self.blocks.get()],
+            false => [self.peak_bytes.get(), self.peak_blocks.get()],
+        }
+    }
 }
 
 /// A census that is a column of the chart. The tail is the stacks that held the most.

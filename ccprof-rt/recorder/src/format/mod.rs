@@ -9,7 +9,13 @@ mod heap;
 mod records;
 mod sites;
 
-use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+#[cfg(not(loom))]
+use core::sync::atomic::{AtomicU64, fence};
+
+#[cfg(loom)]
+use crate::primitives::{AtomicU64, fence};
 
 pub use heap::*;
 pub use records::*;
@@ -56,6 +62,12 @@ impl Counter {
     #[inline(always)]
     pub(crate) fn set(&self, value: u64) {
         self.0.store(value, Relaxed);
+    }
+
+    /// A store that follows all earlier ones, for a reader that may come at any instruction.
+    #[inline]
+    pub(crate) fn publish(&self, value: u64) {
+        self.0.store(value, Release);
     }
 
     #[inline(always)]
@@ -141,6 +153,13 @@ pub struct Header {
 }
 
 impl Header {
+    /// [`Header::used`], for another process: the records that it reads afterwards are whole.
+    pub fn finished_len(&self) -> u64 {
+        let used = self.used.get();
+        fence(Acquire);
+        used
+    }
+
     /// Whether the flag is raised.
     pub fn has(&self, flag: Flag) -> bool {
         self.flags.load(Relaxed) & flag as u32 != 0

@@ -325,11 +325,12 @@ macro_rules! plain {
 }
 
 macro_rules! records {
-    ($($kind:literal => $name:ident: $size:literal + [$item:ty],)*) => {$(
+    ($($kind:literal $(version $version:literal)? => $name:ident: $size:literal + [$item:ty],)*) => {$(
         plain!($name: $size,);
         // SAFETY: each is `repr(C)`, and the assertion below finds its tag at the start.
         unsafe impl Record for $name {
             const KIND: u16 = $kind;
+            $(const VERSION: u16 = $version;)?
             type Item = $item;
         }
         const _: () = assert!(core::mem::offset_of!($name, tag) == 0);
@@ -353,7 +354,7 @@ records! {
     12 => Note: 16 + [u8],
     13 => Workspace: 16 + [u8],
     14 => Gaps: 16 + [u8],
-    15 => Heap: 128 + [u8],
+    15 version 2 => Heap: 128 + [u8],
     16 => Holding: 448 + [u8],
     17 => Census: 40 + [Band],
     18 => Mark: 24 + [u8],

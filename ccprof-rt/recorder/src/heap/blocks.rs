@@ -18,8 +18,7 @@ pub unsafe fn born(block: *mut u8, size: usize) {
     let entered = Share::own().and_then(|share| Some((share, lives::Section::enter(share)?)));
     let trailer = if let Some((share, section)) = entered {
         let holding = share.current_holding();
-        share.change_holding(holding, size as i64, 1);
-        share.raise_total(size);
+        (share.total).grow(size, |peak| holding.change(peak, size as i64, 1));
         holding.count_size(size);
         share.serial.set(share.serial.get().wrapping_add(1));
         let life = section.begin(holding, block, size);
@@ -112,11 +111,11 @@ impl Lifted {
             count_lost();
             return lives::forget(self.block, self.size);
         };
-        share.change_holding(holding, -(self.size as i64), -1);
-        share.lower_total(self.size);
+        let size = self.size;
+        (share.total).shrink(size, |peak| holding.change(peak, -(size as i64), -1));
         section.end(holding, &self.trailer.life, self.block, self.size);
 
-        let age_us = self.trailer.age_us(share.heap);
+        let age_us = self.trailer.age_us(share.total.heap());
         holding.lifetime_us.add(age_us);
         // Each class has a branch, for the same reason.
         let [shortest, longer @ .., longest] = &holding.lifetimes;
@@ -163,11 +162,13 @@ impl Lifted {
             } else {
                 share.current_holding()
             };
-            share.change_holding(old, -(self.size as i64), -1);
-            share.change_holding(new, size as i64, 1);
+            let change = |peak| {
+                old.change(peak, -(self.size as i64), -1);
+                new.change(peak, size as i64, 1);
+            };
             match size.checked_sub(self.size) {
-                Some(growth) => share.raise_total(growth),
-                None => share.lower_total(self.size - size),
+                Some(growth) => share.total.grow(growth, change),
+                None => share.total.shrink(self.size - size, change),
             }
             let life = section.resize((old, self.size), (new, size), &self.trailer.life, block);
             let trailer = self.trailer.resized(new, size > self.size, life);

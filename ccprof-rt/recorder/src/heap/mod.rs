@@ -4,7 +4,8 @@
 //! |---|---|
 //! | `trailer` | what is kept after each block |
 //! | `blocks` | what an allocation, a reallocation and a free do |
-//! | `share` | one thread's counts, and the peak |
+//! | `share` | one thread's counts |
+//! | `peak` | the total of all threads, and its peak |
 //! | `census` | the clock, the columns of the chart, and `mark` |
 //! | `lives` | lag, use, drag and void; all of it does nothing without `--ldv` |
 //! | `shadow`, `barrier`, `sites` | how a read is seen, and told from a drop |
@@ -15,6 +16,7 @@ pub mod blocks;
 pub mod census;
 #[cfg_attr(not(ccprof_ldv), path = "no_lives.rs")]
 mod lives;
+mod peak;
 #[cfg(ccprof_ldv)]
 mod shadow;
 mod share;

@@ -1,16 +1,11 @@
-//! One thread's counts of the heap, and the peak.
-//!
-//! While one thread alone has used the heap, it compares its total with the peak at every
-//! allocation. After that each thread adds to a shared total only when it has drifted by the slack.
-//!
-//! A new peak copies nothing. It only raises a count, and a holding saves its figures when it next
-//! changes and finds the count raised.
+//! One thread's counts of the heap.
 
 use core::cell::Cell;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 
+use super::peak::Part;
 use super::{Tracker, count_lost, lives, tracker};
-use crate::format::{Heap, Holding};
+use crate::format::Holding;
 use crate::lifecycle::local::{current, local};
 use crate::lifecycle::{attach, with_process};
 use crate::record::{Index, Link, Tables, address, tail};
@@ -19,15 +14,12 @@ use crate::sys::memory;
 /// It goes with a ledger, from one thread to the next.
 pub struct Share {
     pub(super) tracker: &'static Tracker,
-    /// These two are the tracker's, one load nearer.
-    pub(super) heap: &'static Heap,
+    /// The tracker's, one load nearer.
     pub(super) generation: u8,
-    owner: u64,
+    pub(super) total: Part,
     /// The [`Trailer::origin`](super::trailer::Trailer::origin) of the last block of its own that the
     /// thread freed, and that block's holding.
     pub(super) last_freed: Cell<(u64, &'static Holding)>,
-    /// Bytes that the shared total has not been told of.
-    drift: Cell<i64>,
     pub(super) serial: Cell<u16>,
     /// By stack id.
     holdings: Index<Holding>,
@@ -63,31 +55,23 @@ impl Share {
     }
 
     fn new(tracker: &'static Tracker, owner: u64, tables: &mut Tables) -> Option<&'static Self> {
-        let (older, heap) = (tracker.newest_share.follow(), tracker.heap);
         let overflow = new_holding(tracker, tables, owner, tables.overflow.id)?;
         let share = memory::keep(Self {
             tracker,
-            heap,
             generation: tracker.generation,
-            owner,
             last_freed: Cell::new((u64::MAX, overflow)),
-            drift: Cell::new(0),
             serial: Cell::new(0),
             holdings: Index::new(),
             overflow,
             lives: lives::Share::new(tables)?,
-            older,
+            older: tracker.newest_share.follow(),
+            total: Part::join(tracker.heap, owner),
         })?;
         tracker.shares.insert(owner, share);
         tracker.eras.admit(&share.lives);
         tracker
             .newest_share
             .store(core::ptr::from_ref(share).cast_mut(), SeqCst);
-        heap.threads.add(1);
-        heap.sole_user.set(if older.is_none() { owner } else { 0 });
-        if older.is_some() {
-            heap.set_slack();
-        }
         Some(share)
     }
 
@@ -121,7 +105,7 @@ impl Share {
     /// This thread's holding of the same stack.
     #[inline(always)]
     pub(super) fn counterpart(&self, holding: &'static Holding) -> &'static Holding {
-        match holding.owner == self.owner {
+        match holding.owner == self.total.owner() {
             true => holding,
             false => {
                 (self.holding_of(holding.stack_id)).unwrap_or_else(|| self.lose_track(holding))
@@ -144,55 +128,16 @@ impl Share {
         holdings.get(stack_id.into()).or_else(|| {
             holdings.reserve()?;
             let new = with_process(|process| {
-                new_holding(self.tracker, &mut process.tables, self.owner, stack_id)
+                new_holding(
+                    self.tracker,
+                    &mut process.tables,
+                    self.total.owner(),
+                    stack_id,
+                )
             })??;
             holdings.insert(stack_id.into(), new);
             Some(new)
         })
-    }
-
-    /// `holding` is one of this thread's. Call it before the total is changed.
-    #[inline(always)]
-    pub(super) fn change_holding(&self, holding: &Holding, bytes: i64, blocks: i64) {
-        let peaks = self.heap.peaks.get();
-        if holding.peaks.get() != peaks {
-            holding.peak_bytes.set(holding.bytes.get());
-            holding.peak_blocks.set(holding.blocks.get());
-            holding.peaks.set(peaks);
-        }
-        holding.bytes.add(bytes.cast_unsigned());
-        holding.blocks.add(blocks.cast_unsigned());
-    }
-
-    #[inline(always)]
-    pub(super) fn raise_total(&self, bytes: usize) {
-        let heap = self.heap;
-        if heap.sole_user.get() != self.owner {
-            return self.drift_by(bytes as i64);
-        }
-        let total = heap.sole_bytes.get() + bytes as u64;
-        heap.sole_bytes.set(total);
-        if total > heap.peak_bytes.get() {
-            heap.peak_bytes.set(total);
-            heap.note_peak();
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn lower_total(&self, bytes: usize) {
-        match self.heap.sole_user.get() == self.owner {
-            true => self.heap.sole_bytes.add((bytes as u64).wrapping_neg()),
-            false => self.drift_by(-(bytes as i64)),
-        }
-    }
-
-    #[inline(always)]
-    fn drift_by(&self, bytes: i64) {
-        self.drift.set(self.drift.get() + bytes);
-        if self.drift.get().unsigned_abs() > self.heap.slack_bytes.get() {
-            crate::hint::cold_path();
-            self.heap.add_shared(self.drift.take());
-        }
     }
 }
 
@@ -215,35 +160,4 @@ fn new_holding(
     }
     tracker.newest_holding.point_at(holding);
     Some(holding)
-}
-
-impl Heap {
-    /// The live bytes, but for the threads' drift.
-    pub(super) fn total(&self) -> u64 {
-        let total = self.sole_bytes.get().wrapping_add(self.shared_bytes.get());
-        total.cast_signed().max(0).cast_unsigned()
-    }
-
-    #[inline(never)]
-    fn add_shared(&self, bytes: i64) {
-        self.shared_bytes
-            .0
-            .fetch_add(bytes.cast_unsigned(), Relaxed);
-        let total = self.total();
-        if total > self.peak_bytes.get() && self.peak_bytes.0.fetch_max(total, Relaxed) < total {
-            self.note_peak();
-            self.set_slack();
-        }
-    }
-
-    /// Two threads that do this at once may raise the count by one, which is enough.
-    #[inline(always)]
-    fn note_peak(&self) {
-        self.peaks.add(1);
-        self.peak_us.set(self.now_us.get());
-    }
-
-    fn set_slack(&self) {
-        self.slack_bytes.set(self.slack_among(self.threads.get()));
-    }
 }

@@ -57,7 +57,7 @@ impl Trailer {
     pub(super) fn new(share: &Share, holding: &'static Holding, life: Life) -> Self {
         Self {
             packed: address(holding) | u64::from(share.generation) << ADDRESS_BITS,
-            born: Self::now(share.heap),
+            born: Self::now(share.total.heap()),
             serial: share.serial.get(),
             check: 0,
             life,

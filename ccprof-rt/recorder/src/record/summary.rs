@@ -9,7 +9,7 @@
 //! keeps every value above a tenth in a slot, and among the top ten of any sum of summaries.
 
 use core::hint::select_unpredictable;
-use core::sync::atomic::Ordering::{Relaxed, Release};
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::format::{Counter, Slot, Summary};
 use crate::hint::cold_path;
@@ -27,11 +27,6 @@ fn cell_of<const WORDS: usize>(key: [u64; WORDS]) -> usize {
     ];
     let products = (key.into_iter().zip(FACTORS)).map(|(word, factor)| word.wrapping_mul(factor));
     (products.fold(0, u64::wrapping_add) >> (u64::BITS - Summary::CELLS.ilog2())) as usize
-}
-
-/// A store that follows all earlier ones, for a reader that may come at any instruction.
-fn then_set(counter: &Counter, value: u64) {
-    counter.0.store(value, Release);
 }
 
 impl Slot {
@@ -128,17 +123,18 @@ impl Summary {
         let (slot, executions) = (self.least(), self.executions());
         let (old_cell, cell) = (cell_of(slot.words::<WORDS>()), cell_of(key));
         let error = self.misses_in(cell);
-        then_set(&self.frozen, executions);
+        self.frozen.publish(executions);
         let misses = self.misses_in(old_cell).max(slot.count());
-        then_set(&self.cells[old_cell], misses | Self::CROWDED);
-        then_set(&slot.hits, 0);
-        then_set(&slot.error, error);
+        self.cells[old_cell].publish(misses | Self::CROWDED);
+        slot.hits.publish(0);
+        slot.error.publish(error);
         for (stored, word) in slot.key.iter().zip(key) {
-            then_set(stored, word);
+            stored.publish(word);
         }
-        then_set(&self.adjustment, executions.wrapping_sub(self.tallies()));
-        then_set(&self.frozen, 0);
-        then_set(&slot.hits, 1);
+        self.adjustment
+            .publish(executions.wrapping_sub(self.tallies()));
+        self.frozen.publish(0);
+        slot.hits.publish(1);
         self.choose_home::<WORDS>(old_cell);
         self.choose_home::<WORDS>(cell);
     }

@@ -19,11 +19,18 @@ pub mod thread;
 
 pub use os::{mask, timer};
 
-/// What `lock` and `gate` take from the platform. The models in `tests/loom` put loom's in its place.
-mod primitives {
-    pub use core::sync::atomic::AtomicBool;
+/// What the protocols between threads are made of. The models in `tests/loom` put loom's in its place.
+pub mod primitives {
     #[cfg(ccprof_ldv)]
     pub use core::sync::atomic::AtomicPtr;
+    pub use core::sync::atomic::{AtomicBool, fence};
+
+    /// Keeps a load after a store, at no cost. The processor may still swap them, but only for some
+    /// nanoseconds, and never across a preemption. Use it against a thread that is far slower than that.
+    #[inline(always)]
+    pub fn keep_order() {
+        core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::SeqCst);
+    }
 
     /// Asks again and again, with ever more patience.
     #[inline(never)]

@@ -1,5 +1,6 @@
 //! The append-only file, mapped in extents that double in size.
 
+#[cfg(not(loom))]
 mod fork;
 
 use core::ffi::CStr;
@@ -146,7 +147,7 @@ impl Log {
 
     fn publish(&mut self, len: usize) {
         self.used += len;
-        self.header().used.0.store(self.used as u64, Release);
+        self.header().used.publish(self.used as u64);
     }
 
     fn grow(&mut self, needed: usize) -> Option<()> {
