@@ -1,6 +1,6 @@
 //! `cargo ccprof export`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
@@ -230,14 +230,9 @@ fn is_terminal(file: Option<&Path>) -> bool {
     is_device && std::fs::File::open(file).is_ok_and(|device| device.is_terminal())
 }
 
-fn deliver(
-    file: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    let Some(file) = file else {
-        return reading::print(write);
-    };
-    let mut content = Vec::new();
-    write(&mut content)?;
-    output::write_export(file, &content)
+fn deliver(file: Option<&Path>, fill: impl output::Fill) -> Result<()> {
+    match file {
+        Some(file) => output::write_export(file, fill),
+        None => reading::print(fill),
+    }
 }

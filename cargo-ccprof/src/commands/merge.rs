@@ -43,7 +43,7 @@ pub fn run(args: Args) -> Result<ExitStatus> {
     })?;
     let profile = merge.finish().context("cannot merge these profiles")?;
     refuse_to_lose_a_run(&args.output, &profile.run)?;
-    output::write_export(&args.output, &profile.to_bytes())?;
+    output::write(&args.output, &profile.to_bytes())?;
     Ok(ExitStatus::default())
 }
 

@@ -1,6 +1,6 @@
 //! What the commands that read a profile share: choosing it, and printing what comes of it.
 
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
@@ -107,10 +107,9 @@ fn only_thread(profile: &Profile, name: &str) -> Result<Profile> {
 }
 
 /// Streams to stdout. A reader that has seen enough, such as `head`, is not an error.
-pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn print(fill: impl output::Fill) -> Result<()> {
     console::progress::end();
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
+    match output::buffered(io::stdout().lock(), fill) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to stdout"),
     }

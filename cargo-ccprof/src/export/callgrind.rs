@@ -48,7 +48,7 @@ impl Writer<'_, '_> {
     fn header(&mut self, total: &Costs) -> io::Result<()> {
         let (run, out) = (&self.profile.run, &mut self.out);
         writeln!(out, "{}version: 1\ncreator: ccprof", start())?;
-        writeln!(out, "cmd: {}", facts::command_line(run))?;
+        writeln!(out, "cmd: {}", run.command_line())?;
         for note in &run.notes {
             writeln!(out, "desc: Note: {}", printable(note))?;
         }

@@ -96,7 +96,7 @@ fn write_header(tree: &CallTree, out: &mut impl Write) -> io::Result<()> {
     write!(
         out,
         r#""cmd":{},"pid":"unknown","#,
-        json!(facts::command_line(run))
+        json!(run.command_line())
     )?;
     if run.heap.is_none() {
         let end_us = tree.cpu_ns() / NS_PER_US;

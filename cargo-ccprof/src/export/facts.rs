@@ -3,18 +3,6 @@
 use crate::analysis::{CallTree, Metric};
 use crate::profile::{Churn, Frame, Profile, Run, StackId, printable};
 
-/// The program's file name, without its folder.
-pub fn program(command: &[String]) -> Option<&str> {
-    command.first()?.rsplit('/').next()
-}
-
-/// The program's file name and its arguments, on one line.
-pub fn command_line(run: &Run) -> String {
-    let arguments = run.command.iter().skip(1).map(String::as_str);
-    let words = Vec::from_iter(program(&run.command).into_iter().chain(arguments));
-    printable(&words.join(" ")).into_owned()
-}
-
 /// When the earliest run began, since 1970; zero if that is unknown.
 pub fn started_ns(run: &Run) -> u64 {
     run.origins.first().map_or(0, |origin| origin.started_ns)

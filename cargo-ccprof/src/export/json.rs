@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 use serde_json::json;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::analysis::sites::Verdict;
 use crate::analysis::{self, CallTree, Metric};
@@ -15,17 +16,13 @@ const SCHEMA_VERSION: u32 = 1;
 
 pub fn write(tree: &CallTree, out: &mut dyn Write) -> io::Result<()> {
     let profile = tree.profile;
-    // Rows follow the tree, not the ids, which differ between runs.
-    let mut positions = vec![0; profile.stacks.len()];
-    for (position, (stack, _)) in tree.walk().enumerate() {
-        positions[stack.index()] = position;
-    }
+    let stacks = &Stacks::new(tree)?;
     let ids = profile.stack_content_ids();
-    let stacks = tree.walk().map(|(stack, _)| {
+    let rows = tree.walk().map(|(stack, _)| {
         let costs = tree.individual(stack);
         WithId::new(
             ids[stack.index()],
-            StackRow::new(profile, stack, costs).with_heap(costs),
+            StackRow::new(stacks, stack, costs).with_heap(costs),
         )
     });
     let frames = profile.frame_content_ids().into_iter().zip(&profile.frames);
@@ -37,12 +34,12 @@ pub fn write(tree: &CallTree, out: &mut dyn Write) -> io::Result<()> {
         "frames",
         frames.map(|(id, frame)| WithId::new(id, frame)),
     )?;
-    write_list(out, "stacks", stacks)?;
-    write_list(out, "back_edges", back_edges(profile, &positions))?;
-    write_list(out, "threads", threads(profile, &positions))?;
-    write_list(out, "samples", samples(profile, &positions))?;
+    write_list(out, "stacks", rows)?;
+    write_list(out, "back_edges", back_edges(stacks))?;
+    write_list(out, "threads", threads(stacks))?;
+    write_list(out, "samples", samples(stacks))?;
     write_list(out, "latencies", latencies(profile))?;
-    super::json_heap::write(profile, &positions, out)?;
+    super::json_heap::write(stacks, out)?;
     write_list(out, "sites", sites(profile))?;
     writeln!(out, "}}")
 }
@@ -54,7 +51,7 @@ pub(super) fn write_list(
     items: impl Iterator<Item = impl Serialize>,
 ) -> io::Result<()> {
     // The serialiser writes a few bytes at a time, which is slow through `dyn`.
-    let mut out = io::BufWriter::new(out);
+    let mut out = io::BufWriter::with_capacity(1 << 16, out);
     write!(out, ",\n\"{key}\":[")?;
     for (index, item) in items.enumerate() {
         out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
@@ -64,12 +61,49 @@ pub(super) fn write_list(
     out.flush()
 }
 
+/// How rows name stacks, and their order.
+pub(super) struct Stacks<'p> {
+    pub profile: &'p Profile,
+    /// Each frame's, escaped once: most of a file is these.
+    names: Vec<Box<RawValue>>,
+    positions: Vec<usize>,
+}
+
+impl<'p> Stacks<'p> {
+    fn new(tree: &CallTree<'p>) -> serde_json::Result<Self> {
+        let profile = tree.profile;
+        let mut positions = vec![0; profile.stacks.len()];
+        for (position, (stack, _)) in tree.walk().enumerate() {
+            positions[stack.index()] = position;
+        }
+        let names = profile.frames.iter().map(|frame| to_raw_value(&frame.name));
+        Ok(Self {
+            profile,
+            names: names.collect::<Result<_, _>>()?,
+            positions,
+        })
+    }
+
+    /// Rows follow the tree, not the ids, which differ between runs.
+    pub fn position(&self, stack: StackId) -> usize {
+        self.positions[stack.index()]
+    }
+
+    pub fn path(&self, stack: StackId) -> Path<'_> {
+        Path(self, stack)
+    }
+}
+
 /// A stack, spelled out only while it is being written.
-pub(super) struct Path<'p>(pub &'p Profile, pub StackId);
+pub(super) struct Path<'p>(&'p Stacks<'p>, StackId);
 
 impl Serialize for Path<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.path(self.1).serialize(serializer)
+        let Stacks { profile, names, .. } = self.0;
+        let mut path = Vec::with_capacity(32);
+        let outwards = std::iter::successors(Some(self.1), |&stack| profile.parent(stack));
+        path.extend(outwards.map(|stack| &names[profile.stacks[stack.index()].frame.index()]));
+        serializer.collect_seq(path.into_iter().rev())
     }
 }
 
@@ -110,11 +144,12 @@ struct StackRow<'p> {
 }
 
 impl<'p> StackRow<'p> {
-    fn new(profile: &'p Profile, stack: StackId, costs: &Costs) -> Self {
+    fn new(stacks: &'p Stacks, stack: StackId, costs: &Costs) -> Self {
+        let profile = stacks.profile;
         let allocations = Metric::Allocs.is_measured(&profile.run);
         let wall = Metric::Wall.is_measured(&profile.run);
         StackRow {
-            stack: Path(profile, stack),
+            stack: stacks.path(stack),
             entries: costs.entries,
             allocs: allocations.then_some(costs.allocs),
             bytes: allocations.then_some(costs.bytes),
@@ -138,7 +173,7 @@ impl<'p> StackRow<'p> {
     fn with_heap(self, costs: &Costs) -> Self {
         let known = |metric: Metric| {
             metric
-                .is_measured(&self.stack.0.run)
+                .is_measured(&self.stack.0.profile.run)
                 .then(|| metric.of(costs))
         };
         StackRow {
@@ -153,7 +188,7 @@ impl<'p> StackRow<'p> {
     }
 }
 
-fn back_edges(profile: &Profile, positions: &[usize]) -> impl Iterator<Item = impl Serialize> {
+fn back_edges(stacks: &Stacks) -> impl Iterator<Item = impl Serialize> {
     #[derive(Serialize)]
     struct Row<'p> {
         from: Path<'p>,
@@ -162,11 +197,11 @@ fn back_edges(profile: &Profile, positions: &[usize]) -> impl Iterator<Item = im
     }
 
     let mut rows = BTreeMap::new();
-    for edge in &profile.back_edges {
-        let key = (positions[edge.from.index()], positions[edge.to.index()]);
+    for edge in &stacks.profile.back_edges {
+        let key = (stacks.position(edge.from), stacks.position(edge.to));
         let row = rows.entry(key).or_insert(Row {
-            from: Path(profile, edge.from),
-            to: Path(profile, edge.to),
+            from: stacks.path(edge.from),
+            to: stacks.path(edge.to),
             count: 0,
         });
         row.count += edge.count;
@@ -174,24 +209,24 @@ fn back_edges(profile: &Profile, positions: &[usize]) -> impl Iterator<Item = im
     rows.into_values()
 }
 
-fn threads(profile: &Profile, positions: &[usize]) -> impl Iterator<Item = impl Serialize> {
+fn threads(stacks: &Stacks) -> impl Iterator<Item = impl Serialize> {
     #[derive(Serialize)]
     struct Row<'p> {
         name: &'p str,
         stacks: Vec<StackRow<'p>>,
     }
 
-    let threads = analysis::records_by_thread(profile).into_iter();
+    let threads = analysis::records_by_thread(stacks.profile).into_iter();
     threads.map(|(name, mut records)| {
-        records.sort_by_key(|record| positions[record.stack.index()]);
+        records.sort_by_key(|record| stacks.position(record.stack));
         let stacks = (records.iter())
-            .map(|record| StackRow::new(profile, record.stack, &record.costs))
+            .map(|record| StackRow::new(stacks, record.stack, &record.costs))
             .collect();
         Row { name, stacks }
     })
 }
 
-fn samples(profile: &Profile, positions: &[usize]) -> impl Iterator<Item = impl Serialize> {
+fn samples(stacks: &Stacks) -> impl Iterator<Item = impl Serialize> {
     #[derive(Serialize)]
     struct Row<'p> {
         stack: Path<'p>,
@@ -200,12 +235,12 @@ fn samples(profile: &Profile, positions: &[usize]) -> impl Iterator<Item = impl 
         location: Option<&'p [Line]>,
     }
 
-    let mut rows = BTreeMap::new();
+    let (profile, mut rows) = (stacks.profile, BTreeMap::new());
     for sample in &profile.samples {
-        let position = positions[sample.stack.index()];
+        let position = stacks.position(sample.stack);
         let key = (position, sample.category, sample.location);
         let row = rows.entry(key).or_insert(Row {
-            stack: Path(profile, sample.stack),
+            stack: stacks.path(sample.stack),
             category: sample.category,
             ticks: 0,
             location: (sample.location).map(|id| &profile.locations[id.index()].inlined[..]),

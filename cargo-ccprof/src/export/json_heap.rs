@@ -2,32 +2,49 @@
 
 use std::io::{self, Write};
 
+use serde::Serialize;
 use serde_json::json;
 
-use super::json::{Path, write_list};
+use super::json::{Path, Stacks, write_list};
 use crate::analysis::Metric;
-use crate::profile::{Census, Mark, Profile, Reads, Series, Timeline};
+use crate::profile::{Census, Churn, Line, Mark, Reads, Series, Timeline};
 
-/// `positions` are those of the stacks in the tree.
-pub fn write(profile: &Profile, positions: &[usize], out: &mut dyn Write) -> io::Result<()> {
+#[derive(Serialize)]
+struct BlocksRow<'p> {
+    stack: Path<'p>,
+    #[serde(flatten)]
+    churn: &'p Churn,
+}
+
+#[derive(Serialize)]
+struct LastUseRow<'p> {
+    stack: Path<'p>,
+    reader: Path<'p>,
+    location: Option<&'p [Line]>,
+    drag: u64,
+}
+
+pub fn write(stacks: &Stacks, out: &mut dyn Write) -> io::Result<()> {
+    let profile = stacks.profile;
     let (heap, timeline) = (&profile.heap, &profile.heap.timeline);
     let whole = profile.run.heap.map(|_| peak(heap.peak(), timeline));
     write!(out, ",\n\"peak\":{}", json!(whole))?;
 
-    let mut stacks = Vec::from_iter(&heap.stacks);
-    stacks.sort_by_key(|held| positions[held.stack.index()]);
-    let blocks = stacks.iter().map(|held| {
-        let mut row = json!(held.churn);
-        row["stack"] = json!(Path(profile, held.stack));
-        row
+    let mut holders = Vec::from_iter(&heap.stacks);
+    holders.sort_by_key(|held| stacks.position(held.stack));
+    let blocks = holders.iter().map(|held| BlocksRow {
+        stack: stacks.path(held.stack),
+        churn: &held.churn,
     });
     write_list(out, "blocks", blocks)?;
 
     let mut uses = Vec::from_iter(&heap.last_uses);
-    uses.sort_by_key(|last| (positions[last.stack.index()], std::cmp::Reverse(last.drag)));
-    let uses = uses.iter().map(|last| {
-        let location = last.location.map(|location| &profile.locations[location.index()].inlined);
-        json!({"stack": Path(profile, last.stack), "reader": Path(profile, last.reader), "location": location, "drag": last.drag})
+    uses.sort_by_key(|last| (stacks.position(last.stack), std::cmp::Reverse(last.drag)));
+    let uses = uses.iter().map(|last| LastUseRow {
+        stack: stacks.path(last.stack),
+        reader: stacks.path(last.reader),
+        location: (last.location).map(|id| &profile.locations[id.index()].inlined[..]),
+        drag: last.drag,
     });
     write_list(out, "last_uses", uses)?;
 
@@ -37,7 +54,7 @@ pub fn write(profile: &Profile, positions: &[usize], out: &mut dyn Write) -> io:
             census
                 .stacks
                 .iter()
-                .map(|&(stack, bytes)| (positions[stack.index()], bytes)),
+                .map(|&(stack, bytes)| (stacks.position(stack), bytes)),
         );
         json!({
             "time": census.time_ns, "live": census.live, "highest": census.highest, "rss": census.resident, "stacks": stacks,

@@ -15,7 +15,7 @@ const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
 pub fn write(tree: &CallTree, metrics: &[Metric], out: &mut dyn Write) -> io::Result<()> {
     // The serialiser writes a few bytes at a time, which is slow through `dyn`.
     let mut out = BufWriter::new(out);
-    let name = json!(facts::command_line(&tree.profile.run));
+    let name = json!(tree.profile.run.command_line());
     write!(
         out,
         "{},\"$schema\":\"{SCHEMA}\",\"name\":{name},\n\"shared\":{{\"frames\":",

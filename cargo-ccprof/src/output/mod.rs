@@ -14,8 +14,8 @@ use crate::view::{self, PAGE_FILE};
 use crate::{recording, run};
 
 pub use own_files::{
-    check_files, check_folder, check_profile_file, is_profile, write as write_export,
-    write_budgets, write_files, write_folder,
+    Fill, buffered, check_files, check_folder, check_profile_file, is_profile, write,
+    write_budgets, write_export, write_files, write_folder,
 };
 pub use runs::{RECORDINGS, RunFolder, is_being_written, running_run};
 

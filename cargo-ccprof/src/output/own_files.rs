@@ -1,7 +1,7 @@
 //! Writes files without ever replacing one that ccprof did not write. Its own are known by how
 //! they start, which holds after they are copied or checked out.
 
-use std::io::{Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -117,11 +117,32 @@ pub fn write_files(
 
 /// A reader finds the old content or the new, never a part.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {
+    write_as(path, Content::of(content), |out| out.write_all(content))
+}
+
+/// The same for an export, which is never all in memory.
+pub fn write_export(path: &Path, fill: impl Fill) -> Result<()> {
+    write_as(path, Content::Derived, fill)
+}
+
+/// Writes a file's content.
+pub trait Fill: FnOnce(&mut dyn Write) -> io::Result<()> {}
+
+impl<F: FnOnce(&mut dyn Write) -> io::Result<()>> Fill for F {}
+
+fn write_as(path: &Path, content: Content, fill: impl Fill) -> Result<()> {
     if is_stream(path) {
-        return Ok(fs_err::write(path, content)?);
+        return Ok(buffered(fs_err::File::create(path)?, fill)?);
     }
-    check(path, profile::starts_a_file(content))?;
-    replace(path, content)
+    check(path, content == Content::Profile)?;
+    replace(path, content, fill)
+}
+
+/// Gathers the many small writes of `fill`.
+pub fn buffered(out: impl Write, fill: impl Fill) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    fill(&mut out)?;
+    out.flush()
 }
 
 /// People edit their budgets, so only a file that is just as it was written counts as ccprof's.
@@ -135,10 +156,10 @@ pub fn write_budgets(path: &Path, text: &str) -> Result<()> {
         "{} has lines that ccprof did not write; edit its limits by hand, move it, or name another file with --budgets",
         path.display()
     );
-    replace(path, text.as_bytes())
+    replace(path, Content::Derived, |out| out.write_all(text.as_bytes()))
 }
 
-fn replace(path: &Path, content: &[u8]) -> Result<()> {
+fn replace(path: &Path, content: Content, fill: impl Fill) -> Result<()> {
     let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.with_file_name("");
     ensure!(
@@ -147,12 +168,12 @@ fn replace(path: &Path, content: &[u8]) -> Result<()> {
         path.display()
     );
     let swap = || {
-        let mut file = tempfile::Builder::new()
+        let file = tempfile::Builder::new()
             .permissions(PermissionsExt::from_mode(0o666))
             .tempfile_in(&folder)?;
-        file.write_all(content)?;
+        buffered(file.as_file(), fill)?;
         // A power cut must not leave an empty file in the place of a profile.
-        if profile::starts_a_file(content) && path.exists() {
+        if content == Content::Profile && path.exists() {
             file.as_file().sync_data()?;
         }
         file.persist(&path)

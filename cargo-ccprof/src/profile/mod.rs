@@ -2,6 +2,7 @@
 //!
 //! Every view and export reads this and nothing else.
 
+mod command;
 mod convert;
 mod costs;
 #[cfg(test)]
@@ -20,6 +21,7 @@ mod sites;
 mod store;
 mod validate;
 
+pub use command::program;
 pub use convert::Quoting;
 pub use hash::ContentId;
 pub use heap::*;

@@ -70,7 +70,7 @@ fn headline(tree: &CallTree) -> String {
         outcome += &format!(" ({} processes)", units::count(run.processes.into()));
     }
     let room = LINE_WIDTH - outcome.width();
-    text::keep_start(&text::command_line(run), room) + &outcome
+    text::keep_start(&run.command_line(), room) + &outcome
 }
 
 fn totals(tree: &CallTree) -> String {

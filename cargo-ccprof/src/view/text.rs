@@ -1,13 +1,10 @@
 //! Fitting the user's text to a place, and keeping it text there.
 
-use std::collections::BTreeSet;
-
 use std::borrow::Cow;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::units;
-use crate::profile::{Profile, Run, StackId, printable};
+use crate::profile::{Profile, StackId, printable};
 
 /// The columns that prose and the summary keep within.
 pub const LINE_WIDTH: usize = 100;
@@ -107,31 +104,6 @@ pub fn callers(profile: &Profile, stack: StackId, frames: usize) -> String {
         .iter()
         .map(|name| format!(" ← {}", shorten_path(name, CALLER_COLUMNS)));
     [names[0].to_owned()].into_iter().chain(callers).collect()
-}
-
-/// The program, without its folder, and its arguments.
-pub fn command_line(run: &Run) -> String {
-    let Some((program, arguments)) = run.command.split_first() else {
-        return "(unknown program)".into();
-    };
-    let mut line = program.rsplit('/').next().unwrap_or(program).to_string();
-    for argument in arguments {
-        let quote = if argument.is_empty() || argument.contains(' ') {
-            "'"
-        } else {
-            ""
-        };
-        line.extend([" ", quote, argument, quote]);
-    }
-    let commands = BTreeSet::from_iter(run.origins.iter().map(|origin| &origin.command));
-    if commands.len() > 1 {
-        let others = commands.len() as u64 - 1;
-        line += &format!(
-            " (and {})",
-            units::counted(others, "other command", "other commands")
-        );
-    }
-    printable(&line).into_owned()
 }
 
 /// Drops the folders that only say where the toolchain or the registry is.

@@ -75,7 +75,7 @@ fn write(
     bands: impl Fn(&Census) -> Bands,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let job = fit_for_postscript(&facts::command_line(&profile.run));
+    let job = fit_for_postscript(&profile.run.command_line());
     writeln!(out, "{}{}\"", start(), job.replace('"', "'"))?;
     writeln!(
         out,

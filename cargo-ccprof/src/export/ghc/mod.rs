@@ -6,7 +6,7 @@ pub mod prof;
 
 use super::facts;
 use crate::analysis::CallTree;
-use crate::profile::{Frame, printable};
+use crate::profile::{self, Frame, printable};
 
 /// In the place of the options of GHC's runtime. It also marks the file as ccprof's.
 const RTS_ARGUMENT: &str = "ccprof";
@@ -23,7 +23,7 @@ fn date(since_1970_ns: u64) -> String {
 }
 
 fn program<'p>(tree: &CallTree<'p>) -> &'p str {
-    facts::program(&tree.profile.run.command).unwrap_or("unknown")
+    profile::program(&tree.profile.run.command).unwrap_or("unknown")
 }
 
 /// Where no tick fell it multiplies nothing, and is GHC's own default.

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use crate::export::facts;
-use crate::profile::Run;
+use crate::profile::{Run, program};
 
 /// `KEY=VALUE`, from the command line.
 #[derive(Clone, Debug)]
@@ -36,8 +35,8 @@ pub fn all<'a>(run: &'a Run, chosen: &'a [Label]) -> BTreeMap<&'a str, &'a str> 
     let mut labels = BTreeMap::new();
     let origins = || run.origins.iter();
     let service = match run.origins.is_empty() {
-        true => facts::program(&run.command),
-        false => agreed(origins().map(|origin| facts::program(&origin.command))),
+        true => program(&run.command),
+        false => agreed(origins().map(|origin| program(&origin.command))),
     };
     let version = agreed(origins().map(|origin| origin.build.commit.as_deref()));
     labels.extend(service.map(|name| ("service_name", name)));

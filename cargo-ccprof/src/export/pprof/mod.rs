@@ -13,7 +13,7 @@ use prost::Message;
 pub use self::labels::Label;
 use super::{MARK, facts};
 use crate::analysis::{CallTree, Metric};
-use crate::profile::{Frame, FrameId, printable};
+use crate::profile::{Frame, FrameId, printable, program};
 
 const MAPPING_ID: u64 = 1;
 
@@ -73,7 +73,7 @@ fn tables(
         // It tells pprof that there is nothing to look up in the binary.
         mapping: vec![messages::Mapping {
             id: MAPPING_ID,
-            filename: strings.index(facts::program(&run.command).unwrap_or_default()),
+            filename: strings.index(program(&run.command).unwrap_or_default()),
             has_functions: true,
             has_filenames: true,
             has_line_numbers: true,

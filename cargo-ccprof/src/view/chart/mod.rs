@@ -67,7 +67,7 @@ impl Chart {
         };
         Some(Drawing {
             title,
-            subtitle: text::command_line(&profile.run),
+            subtitle: profile.run.command_line(),
             censuses,
             bands,
             marks: &profile.heap.timeline.marks,

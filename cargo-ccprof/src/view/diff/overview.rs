@@ -7,7 +7,7 @@ use crate::analysis::Metric;
 use crate::analysis::diff::Comparison;
 use crate::profile::{Build, Run};
 use crate::view::document::{Block, Row, Section, Table};
-use crate::view::{text, units};
+use crate::view::units;
 
 pub fn section(report: &Report) -> Section {
     let comparison = report.comparison;
@@ -50,7 +50,7 @@ pub fn section(report: &Report) -> Section {
 }
 
 fn describe(run: &Run) -> String {
-    let mut parts = vec![text::command_line(run)];
+    let mut parts = vec![run.command_line()];
     let commits = distinct(run, |build| build.commit.clone());
     parts.extend((!commits.is_empty()).then(|| format!("commit {commits}")));
     parts.extend(run.ending.clone());

@@ -7,7 +7,7 @@ use super::canvas::Canvas;
 use super::{MOST_STACKS, colour};
 use crate::analysis::diff::{self, Difference, Node, Pair, Verdict};
 use crate::view::diff::figures;
-use crate::view::{text, units};
+use crate::view::units;
 
 const LEGEND: &str = "Orange grew and blue shrank, callees included, the more the deeper; grey is the same or within \
     noise. Each stack has room for the larger of its two costs, so removed code shows too.";
@@ -43,7 +43,7 @@ pub fn differential(
             is_inverted,
         )
     }));
-    let [old, new] = [old, new].map(|profile| text::command_line(&profile.run));
+    let [old, new] = [old, new].map(|profile| profile.run.command_line());
     let canvas = Canvas {
         title: format!(
             "{}: {}",

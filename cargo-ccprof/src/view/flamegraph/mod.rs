@@ -14,7 +14,7 @@ mod tests;
 use anyhow::{Result, bail};
 
 use self::canvas::Canvas;
-use super::{Subject, notes, text, units};
+use super::{Subject, notes, units};
 use crate::analysis::{CallTree, Metric, filter};
 
 pub use differential::differential;
@@ -35,7 +35,7 @@ pub fn render(subject: &Subject, metric: Metric) -> Result<String> {
     let boxes = boxes::lay_out(subject, metric, MOST_STACKS);
     let canvas = Canvas {
         title: title(tree, metric),
-        subtitle: text::command_line(&tree.profile.run),
+        subtitle: tree.profile.run.command_line(),
         notes,
         is_inverted: filter::is_inverted(&tree.profile.run),
         total: metric.of(tree.total()),

@@ -119,7 +119,7 @@ impl Views {
 }
 
 fn assemble(subject: &Subject, views: Views, data: &Data) -> Result<String> {
-    let command = text::command_line(&subject.tree.profile.run);
+    let command = subject.tree.profile.run.command_line();
     let (title, command) = (text::keep_start(&command, 80), escape(&command));
     let notice = if data.has_source_text {
         SOURCE_NOTICE

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use crate::analysis::{CallTree, Metric};
 use crate::profile::Run;
 use crate::view::document::{Block, Section};
-use crate::view::{Subject, notes, text, units};
+use crate::view::{Subject, notes, units};
 
 pub fn section(subject: &Subject) -> Section {
     let tree = &subject.tree;
     let (profile, total) = (tree.profile, tree.total());
     let run = &profile.run;
 
-    let mut facts = vec![("Program", text::command_line(run))];
+    let mut facts = vec![("Program", run.command_line())];
     facts.extend(run.ending.clone().map(|ending| ("Ending", ending)));
     facts.extend(builds(run));
     if run.processes > 1 {

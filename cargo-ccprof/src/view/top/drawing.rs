@@ -91,7 +91,7 @@ impl Screen {
         }
         let mut program = "ccprof top".to_owned();
         if reading.awaited.is_none() {
-            program += &format!(": {}", text::command_line(&reading.activity.outline.run));
+            program += &format!(": {}", reading.activity.outline.run.command_line());
         }
         let room = width.saturating_sub(state.width() + 4);
         let program = text::keep_start(&program, room);
