@@ -1,8 +1,8 @@
 //! Time spent in the allocator: on growing blocks, on temporaries, or on whatever it may be.
 
 use super::lines::{self, GROWERS, MAKERS};
-use super::{Cost, Evidence, Finding, Measure, portion};
-use crate::analysis::{CallTree, Centre, Metric};
+use super::{Cost, Evidence, Finding, Measure};
+use crate::analysis::{CallTree, Centre, Metric, portion};
 use crate::profile::{Category, Churn, StackId};
 
 /// In percent. It takes more of an estimate, and of calls that may all be needed.

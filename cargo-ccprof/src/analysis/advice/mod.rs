@@ -175,8 +175,3 @@ impl<'p> Place<'p> {
         })
     }
 }
-
-/// `amount` × `part` / `whole`, and never more than `amount`.
-pub(super) fn portion(amount: u64, part: u64, whole: u64) -> u64 {
-    (u128::from(amount) * u128::from(part.min(whole)) / u128::from(whole.max(1))) as u64
-}

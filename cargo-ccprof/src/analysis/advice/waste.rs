@@ -1,7 +1,7 @@
 //! Memory that is held in vain: void, drag and lag.
 
-use super::{Cost, Evidence, Finding, Measure, Place, portion};
-use crate::analysis::{CallTree, Centre, Metric, last_uses};
+use super::{Cost, Evidence, Finding, Measure, Place};
+use crate::analysis::{CallTree, Centre, Metric, last_uses, portion};
 use crate::profile::Census;
 
 /// With fewer, a state's share is luck.
