@@ -150,6 +150,11 @@ fn hottest_first<K>(ticks: BTreeMap<K, u64>) -> Vec<(K, u64)> {
     rows
 }
 
+/// The compiler and the debug information may each leave out the start of a path.
+pub fn is_same_file(a: &str, b: &str) -> bool {
+    std::path::Path::new(a).ends_with(b) || std::path::Path::new(b).ends_with(a)
+}
+
 #[cfg(test)]
 mod tests {
     use super::package_of;

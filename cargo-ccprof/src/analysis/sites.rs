@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
+use super::is_same_file;
 use crate::profile::{Profile, Site, SiteKind, SiteValue};
 
 /// A walk in shorter steps stays within a cache line, and the hardware prefetches it.
@@ -41,9 +42,12 @@ pub struct RankedSite<'p> {
     pub gain: u64,
 }
 
-/// Every site: those with the most to gain first, then those that ran most.
+/// The sites with the most to gain first, then those that ran most. A found one that only repeats
+/// a marked one is left out.
 pub fn ranked(profile: &Profile) -> Vec<RankedSite<'_>> {
-    let mut sites = Vec::from_iter(profile.sites.iter().map(|site| {
+    let marked = Vec::from_iter(profile.sites.iter().filter(|site| !site.automatic));
+    let is_news = |site: &&Site| !site.automatic || !marked.iter().any(|it| is_twin(site, it));
+    let mut sites = Vec::from_iter(profile.sites.iter().filter(is_news).map(|site| {
         let verdict = Verdict::on(site);
         RankedSite {
             site,
@@ -57,6 +61,24 @@ pub fn ranked(profile: &Profile) -> Vec<RankedSite<'_>> {
         Reverse((ranked.gain, !site.automatic, site.estimated_executions()))
     });
     sites
+}
+
+/// Whether the two are on one line and saw the same. Exact sites are compared by their counts,
+/// since a marked call names an object's type where a found one names its method.
+fn is_twin(found: &Site, marked: &Site) -> bool {
+    let saw_the_same = |(a, b): (&SiteValue, &SiteValue)| match found.sampled {
+        true => a.value == b.value,
+        false => (found.executions, a.count) == (marked.executions, b.count),
+    };
+    let places = place(found).zip(place(marked));
+    found.kind == marked.kind
+        && places.is_some_and(|((a, a_line), (b, b_line))| a_line == b_line && is_same_file(a, b))
+        && (found.top.first().zip(marked.top.first())).is_some_and(saw_the_same)
+}
+
+fn place(site: &Site) -> Option<(&str, u32)> {
+    let source = site.source.as_ref()?;
+    source.file.as_deref().zip(source.line)
 }
 
 impl Action {
@@ -151,6 +173,7 @@ mod tests {
     use super::Action::*;
     use super::SiteKind::{Icall, Stride, Value};
     use super::*;
+    use crate::profile::Line;
 
     /// Each of `top` is a value, its count and its error.
     fn site(kind: SiteKind, executions: u64, top: &[(&str, u64, u64)]) -> Site {
@@ -218,6 +241,45 @@ mod tests {
         assert_eq!(action(walk(10_001, 8000, ["64", "512"])), None);
         assert_eq!(action(walk(10_000, 9998, ["64", "512"])), None);
         assert_eq!(action(walk(10_001, 9998, ["0", "-63"])), None);
+    }
+
+    #[test]
+    fn a_found_site_that_repeats_a_marked_one_is_left_out() {
+        let at = |file: &str, line, automatic, site| Site {
+            automatic,
+            source: Some(Line {
+                function: "f".into(),
+                file: Some(file.into()),
+                line: Some(line),
+                text: None,
+            }),
+            ..site
+        };
+        let calls = |count| site(Icall, 100, &[("Square::area", count, 0)]);
+        let walk = |stride| site(Stride, 99, &[(stride, 99, 0)]);
+        let sampled = |stride| Site {
+            sampled: true,
+            ..site(Stride, 3, &[(stride, 3, 0)])
+        };
+        for (marked, (file, line, found), listed) in [
+            (calls(90), ("/app/src/a.rs", 7, calls(90)), 1),
+            (calls(90), ("src/a.rs", 8, calls(90)), 2),
+            (calls(90), ("src/b.rs", 7, calls(90)), 2),
+            (calls(90), ("src/a.rs", 7, calls(60)), 2),
+            (walk("64"), ("src/a.rs", 7, sampled("64")), 1),
+            (walk("64"), ("src/a.rs", 7, sampled("8")), 2),
+        ] {
+            let profile = Profile {
+                sites: vec![
+                    at("src/a.rs", 7, false, marked),
+                    at(file, line, true, found),
+                ],
+                ..Profile::default()
+            };
+            let ranked = ranked(&profile);
+            assert_eq!(ranked.len(), listed, "{:?}", profile.sites);
+            assert!(ranked.iter().any(|it| !it.site.automatic));
+        }
     }
 
     #[test]

@@ -1,13 +1,12 @@
 //! The places in and below each centre's text at which its costs arose.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::Serialize;
 
 use super::data::Text;
 use super::joined::interner;
-use crate::analysis::{SourceLine, lines_to_blame};
+use crate::analysis::{SourceLine, is_same_file, lines_to_blame};
 use crate::profile::{Category, LocationId, Profile, Source, StackId};
 use crate::view::text::short_path;
 
@@ -111,11 +110,9 @@ fn locate(
     (place, own.map(|own| blamed[own].line), !is_own)
 }
 
-/// The compiler and the debug information may each leave out the start of a path.
 fn holds(source: &Source, line: &SourceLine) -> bool {
-    let (ours, theirs) = (Path::new(&source.file), Path::new(line.file));
     (source.first_line..=source.last_line).contains(&line.line)
-        && (ours.ends_with(theirs) || theirs.ends_with(ours))
+        && is_same_file(&source.file, line.file)
 }
 
 impl<'p> Place<'p> {
