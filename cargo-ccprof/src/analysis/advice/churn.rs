@@ -5,7 +5,7 @@ use super::{Cost, Evidence, Finding, Measure};
 use crate::analysis::{CallTree, Centre, Metric, portion};
 use crate::profile::{Category, Churn, StackId};
 
-/// In percent. It takes more of an estimate, and of calls that may all be needed.
+/// In percent. It takes more if few ticks bear the estimates out, or if the calls may all be needed.
 const LEAST_SHARE: f64 = 2.0;
 const LEAST_DOUBTFUL_SHARE: f64 = 5.0;
 /// Fewer are no habit.
@@ -36,6 +36,13 @@ struct Calls {
     copied_bytes: u64,
 }
 
+/// The ticks that fell in the allocator.
+#[derive(Clone, Copy)]
+struct Ticks {
+    in_centre: u64,
+    in_run: u64,
+}
+
 impl Price {
     fn of(&self, calls: u64, bytes: u64) -> u64 {
         (calls.saturating_mul(self.call_ns))
@@ -57,19 +64,21 @@ pub fn findings<'p>(tree: &CallTree<'p>, centres: &[Centre<'p>]) -> Vec<Finding<
         churns[frame_of(held.stack)] += &held.churn;
     }
 
+    let in_run = ticks.iter().sum();
+    let least_share = match profile.run.heap.is_some() && in_run >= ENOUGH_TICKS {
+        true => LEAST_SHARE,
+        false => LEAST_DOUBTFUL_SHARE,
+    };
+
     let mut findings = Vec::new();
     for centre in centres {
-        let (churn, ticks) = (&churns[centre.id.index()], ticks[centre.id.index()]);
+        let (churn, in_centre) = (&churns[centre.id.index()], ticks[centre.id.index()]);
         let suspects = match profile.run.heap {
             Some(_) => Vec::from(explained(centre, churn)),
             None => vec![unexplained(centre)],
         };
         for (evidence, calls) in suspects {
-            let cost = cost(tree, centre, ticks, &calls);
-            let least_share = match (profile.run.heap, cost.measure) {
-                (Some(_), Measure::SampledCpu) => LEAST_SHARE,
-                _ => LEAST_DOUBTFUL_SHARE,
-            };
+            let cost = cost(tree, centre, Ticks { in_centre, in_run }, &calls);
             if calls.count >= LEAST_CALLS && cost.weight() >= least_share {
                 findings.push(located(tree, centre, evidence, cost));
             }
@@ -113,16 +122,20 @@ fn unexplained(centre: &Centre) -> (Evidence<'static>, Calls) {
     (evidence, calls)
 }
 
-/// The calls' part of the centre's `ticks` in the allocator.
-fn cost(tree: &CallTree, centre: &Centre, ticks: u64, calls: &Calls) -> Cost {
+/// The calls' part of the time in the allocator.
+fn cost(tree: &CallTree, centre: &Centre, ticks: Ticks, calls: &Calls) -> Cost {
     let part = |amount| portion(amount, calls.count, centre.individual.allocs);
     let time_of = |ticks: u64| Some(part(ticks.saturating_mul(tree.tick_ns(Metric::Cpu)?)));
     let highest_ns = HIGHEST.of(calls.count, part(centre.individual.bytes));
-    if let Some(ns) = time_of(ticks).filter(|&ns| ticks >= ENOUGH_TICKS && ns <= highest_ns) {
+    let is_sound = |&ns: &u64| ticks.in_centre >= ENOUGH_TICKS && ns <= highest_ns;
+    if let Some(ns) = time_of(ticks.in_centre).filter(is_sound) {
         return Cost::of_cpu(tree, Measure::SampledCpu, ns);
     }
     // An estimate may not say much more than the ticks do: a large block moves without a copy.
-    let allowed_ns = time_of(ticks.saturating_add(2)).unwrap_or(u64::MAX);
+    // What a centre returns is freed under others, so its part of the run's ticks counts too.
+    let by_count = portion(ticks.in_run, centre.individual.allocs, tree.total().allocs);
+    let allowed_ticks = ticks.in_centre.saturating_add(2).max(by_count);
+    let allowed_ns = time_of(allowed_ticks).unwrap_or(u64::MAX);
     let usual_ns = USUAL.of(calls.count, calls.copied_bytes);
     Cost::of_cpu(tree, Measure::EstimatedCpu, usual_ns.min(allowed_ns))
 }

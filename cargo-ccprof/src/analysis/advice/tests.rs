@@ -101,6 +101,18 @@ fn an_estimate_stands_in_for_ticks_but_cannot_contradict_them() {
 }
 
 #[test]
+fn a_centre_pays_for_the_blocks_that_its_caller_frees() {
+    let profile = Builder::new()
+        .counts(&["count", "normalise"], 1, 4_000_000, 4_000_000)
+        .ticks(&["count", "normalise"], Category::Allocator, 5, &[])
+        .ticks(&["count"], Category::Allocator, 95, &[])
+        .ticks(&["count"], Category::Own, 900, &[])
+        .build();
+    let expected = ("normalise", Measure::EstimatedCpu, 60 * MS);
+    assert_eq!(found(&profile), [expected]);
+}
+
+#[test]
 fn only_growth_that_never_levels_off_is_a_finding() {
     type Shape = fn(u64) -> u64;
     let shapes: [(&str, Shape, bool); 10] = [
