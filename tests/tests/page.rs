@@ -74,6 +74,16 @@ fn opened(command: &mut Command, scratch: &Path) -> PathBuf {
 }
 
 #[test]
+fn each_note_is_shown_where_it_applies() {
+    let Some(browser) = Browser::find() else {
+        return;
+    };
+    let project = Project::fixture("page");
+    let profiled = project.profile(&["--ldv", "--repeat", "2"]);
+    browser.run("page/notes.mjs", &json!(page_of(&profiled)));
+}
+
+#[test]
 fn no_source_leaves_the_text_out_of_each_commands_page() {
     let project = Project::fixture("page");
     let (with, scratch) = (project.profile(&["--ldv"]), project.scratch());

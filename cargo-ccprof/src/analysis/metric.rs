@@ -95,6 +95,12 @@ impl Metric {
         }
     }
 
+    /// Whether it measures live blocks, which belong to no thread.
+    pub fn is_of_the_heap(self) -> bool {
+        use Metric::*;
+        matches!(self, Peak | Live | Lag | Use | Drag | Void)
+    }
+
     /// If not, its zeros mean "unknown" and must not be shown.
     pub fn is_measured(self, run: &Run) -> bool {
         match self {

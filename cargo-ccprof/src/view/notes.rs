@@ -10,7 +10,9 @@ pub const WHAT_BYTES_MEAN: &str =
 /// The run's own notes, then whatever the figures themselves give cause for.
 pub fn all(subject: &Subject) -> Vec<String> {
     let tree = &subject.tree;
-    let mut notes = about(tree, Metric::Cpu);
+    let mut notes = tree.profile.run.notes.clone();
+    notes.extend(doubt(tree, Metric::Cpu));
+    notes.extend(slowing(&tree.profile.run));
     notes.extend(no_data(tree, Metric::Entries));
     if !tree.profile.run.allocations_seen {
         notes.extend(no_data(tree, Metric::Allocs));
@@ -27,15 +29,22 @@ pub fn all(subject: &Subject) -> Vec<String> {
     notes
 }
 
-/// The run's own notes, and any doubt about one metric.
+/// The run's own notes that bear on one metric, and any doubt about it.
 pub fn about(tree: &CallTree, metric: Metric) -> Vec<String> {
     let run_notes = tree.profile.run.notes.iter().cloned();
+    let run_notes = run_notes.filter(|note| metric.is_of_the_heap() || !is_about_the_heap(note));
     let slowing =
         slowing(&tree.profile.run).filter(|_| matches!(metric, Metric::Cpu | Metric::Wall));
     run_notes
         .chain(doubt(tree, metric))
         .chain(slowing)
         .collect()
+}
+
+/// A note that is about the heap alone says so in its first words.
+pub fn is_about_the_heap(note: &str) -> bool {
+    let starts = ["The peak ", "The heap's ", "Live bytes ", "Drag and void "];
+    starts.iter().any(|start| note.starts_with(start))
 }
 
 fn slowing(run: &Run) -> Option<String> {

@@ -21,6 +21,7 @@ export default async function (page, input) {
     await page.getByRole("region", { name: "CPU time" }).getByRole("link", { name: "spin" }).click();
     await checkSource(page, input.export);
     await checkMarkup(page);
+    await checkLineCosts(page);
 }
 
 /**
@@ -120,6 +121,25 @@ async function checkSource(page, profile) {
     );
     assert.deepEqual(shown.map(numberIn), rows.map(([line]) => ticksOn(Number(line))));
     assert.ok(shown.some((ticks) => numberIn(ticks) > 0));
+}
+
+/**
+ * The counts are those of the fixture's loops. `token` has other callers too.
+ * @param {Page} page
+ */
+async function checkLineCosts(page) {
+    await goTo(page, "Source");
+    const figures = ["entries", "allocs", "bytes"].map((metric) => `[data-metric=${metric}] .amount`);
+    /** @type {(code: string) => Promise<string[][]>} */
+    const costsAt = (code) => partsOf(page.locator(".lines tr", { hasText: code }).locator(".line-costs"), [".name", ...figures]);
+    await page.locator("#source .row", { hasText: "page::render" }).click();
+    assert.deepEqual(await costsAt("fn render("), [["", "1", "0", "0 B"]]);
+    assert.deepEqual(await costsAt('scc!("escape"'), [["escape", "100", "100", "1.07 KiB"]]);
+    assert.deepEqual(await costsAt("token(8);"), [["page::token", "100", "100", "800 B"]]);
+    assert.equal(await page.locator(".line-costs").count(), 3);
+    await page.locator(".line-costs").getByRole("link", { name: "token" }).click();
+    await page.getByRole("heading", { name: "token" }).waitFor();
+    assert.deepEqual(await costsAt("fn token("), [["", "440", "440", "8.75 KiB"]]);
 }
 
 /** @param {Page} page */

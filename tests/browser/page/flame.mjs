@@ -106,8 +106,13 @@ async function checkSearch(page) {
     // The `token` below `parse` counts once.
     await search.fill("/(parse|token)$/");
     assert.match(await summary.innerText(), /^2 centres: 440 /);
+    assert.match(await page.locator(".legend").innerText(), /matches the search/);
     await search.fill("/(/");
+    assert.equal(await summary.innerText(), "Not a regular expression: unterminated group");
+    assert.equal(await search.getAttribute("aria-invalid"), "true");
+    await search.fill("(");
     assert.equal(await summary.innerText(), "No centre matches");
+    assert.equal(await search.getAttribute("aria-invalid"), "false");
     await search.press("Escape");
     assert.equal(inUrl(page, "search"), null);
 }

@@ -43,6 +43,11 @@ async function checkOverview(page, stacks) {
     for (const metric of ["cpu", "bytes", "peak", "allocs", "entries"]) {
         assertAmount(await page.locator(`.tile[data-metric=${metric}] strong`).textContent(), total(stacks, metric));
     }
+    const [used, ...wasted] = ["use", "lag", "drag", "void"].map((state) => total(stacks, state));
+    const waste = wasted.reduce((sum, each) => sum + each);
+    const shown = numberIn(await page.locator(".tile[data-chart=ldv] strong").textContent());
+    assert.ok(Math.abs(shown - (100 * waste) / (waste + used)) < 0.051, String(shown));
+    assert.ok((await page.getByRole("region", { name: "Hottest code" }).getByText("(the profiler)").count()) <= 1);
     for (const [title, metric] of Object.entries({ "CPU time": "cpu", "Bytes allocated": "bytes" })) {
         const rows = await partsOf(page.getByRole("region", { name: title }).locator("tbody tr"), [".name", ".amount"]);
         const costOf = (/** @type {string} */ name) => centreCosts(stacks, metric, name).individual;
@@ -59,6 +64,8 @@ async function checkOverview(page, stacks) {
 async function checkAdvice(page, report) {
     const titles = await page.locator(".advice h3 > :first-child").allTextContents();
     assert.ok(titles.includes(`Memory that is never read (void) from late ${MARKUP}`), String(titles));
+    const voidLink = page.locator(".advice h3 a", { hasText: "(void) from late" });
+    assert.match((await voidLink.getAttribute("href")) ?? "", /view=source&metric=void&centre=late/);
     const unwrapped = report.replaceAll(/\s+/g, " ");
     titles.forEach((title, at) => assert.ok(unwrapped.includes(`${at + 1}. ${title}`), title));
 }

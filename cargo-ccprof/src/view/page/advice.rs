@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use super::markup::{prose, source_link};
 use crate::analysis::Metric;
-use crate::view::report::advice::{self, Advice};
+use crate::view::report::advice::{self, Advice, HotCentre};
 use crate::view::text::escape;
 use crate::view::{Subject, units};
 
@@ -26,6 +26,14 @@ pub fn write(html: &mut String, subject: &Subject) -> fmt::Result {
         }
         html.push_str("</details>\n");
     }
+    if let Some(hot) = HotCentre::of(subject) {
+        let link = source_link(hot.name, Metric::Cpu, &escape(hot.name));
+        writeln!(
+            html,
+            "<p class=\"hot\">{link} {}</p>",
+            prose(&hot.predicate(""))
+        )?;
+    }
     let closing = match findings.is_empty() {
         true => advice::NO_FINDINGS,
         false => advice::RANKING,
@@ -37,7 +45,7 @@ pub fn write(html: &mut String, subject: &Subject) -> fmt::Result {
 fn write_finding(html: &mut String, finding: &Advice) -> fmt::Result {
     let title = escape(&finding.title);
     let title = match &finding.centre {
-        Some(centre) => source_link(centre, Metric::Cpu, &title),
+        Some(centre) => source_link(centre, finding.metric, &title),
         None => format!("<span>{title}</span>"),
     };
     writeln!(

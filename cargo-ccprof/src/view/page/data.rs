@@ -77,6 +77,7 @@ struct ChartData {
     censuses: Vec<CensusData>,
     bands: Vec<BandData>,
     marks: Vec<Mark>,
+    notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -216,12 +217,14 @@ fn chart(subject: &Subject, chart: Chart) -> Option<ChartData> {
         time_ns: mark.time_ns,
         text: printable(&mark.text).into_owned(),
     });
+    let notes = drawing.notes.iter().map(|note| printable(note).into());
     (!drawing.censuses.is_empty()).then(|| ChartData {
         name: chart.file().trim_end_matches(".svg"),
         title: drawing.title,
         censuses: drawing.censuses.into_iter().map(census).collect(),
         bands: bands.collect(),
         marks: marks.collect(),
+        notes: notes.collect(),
     })
 }
 

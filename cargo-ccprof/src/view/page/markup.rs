@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use crate::analysis::Metric;
 use crate::view::document::{Block, Row, Section, Table};
 use crate::view::text::escape;
+use crate::view::units;
 
 /// The text, with what is between backticks as code.
 pub fn prose(text: &str) -> String {
@@ -69,12 +70,22 @@ pub fn write_ranking(
 
 /// A total, which links to its flamegraph. `figure` and `detail` are markup.
 pub fn write_tile(html: &mut String, metric: Metric, figure: &str, detail: &str) -> fmt::Result {
+    let target = format!("data-view=\"flame\" data-metric=\"{}\"", metric.name());
+    write_tile_to(html, &target, units::heading(metric), figure, detail)
+}
+
+/// `target` is the link's attributes.
+pub fn write_tile_to(
+    html: &mut String,
+    target: &str,
+    title: &str,
+    figure: &str,
+    detail: &str,
+) -> fmt::Result {
     writeln!(
         html,
-        "<a class=\"card tile\" data-view=\"flame\" data-metric=\"{}\"><span>{}</span> \
+        "<a class=\"card tile\" {target}><span>{title}</span> \
          <strong>{figure}</strong> <small>{detail}</small></a>",
-        metric.name(),
-        crate::view::units::heading(metric),
     )
 }
 

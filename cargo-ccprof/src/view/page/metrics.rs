@@ -58,7 +58,7 @@ impl MetricData {
             meaning,
             unit,
             is_sampled: metric.ticks(&Costs::default()).is_some(),
-            is_by_thread: matches!(metric, Cpu | Wall | Bytes | Allocs | Words | Entries),
+            is_by_thread: !metric.is_of_the_heap(),
             notes: notes.iter().map(|note| printable(note).into()).collect(),
             noise,
         }

@@ -6,12 +6,13 @@ use std::fmt;
 
 use super::advice;
 use super::markup::{self, bar, source_link};
-use super::spots::{Place, Spots};
+use super::spots::{PROFILER, Place, Spots};
 use crate::analysis::{CallTree, Centre, Metric, percent};
 use crate::view::cost_table::AT_LEAST;
-use crate::view::report::overview;
+use crate::view::document::Block;
+use crate::view::report::{ldv, overview};
 use crate::view::text::escape;
-use crate::view::{Subject, units};
+use crate::view::{Subject, notes, units};
 
 pub const LEADERS: usize = 8;
 
@@ -34,10 +35,15 @@ pub fn write(html: &mut String, subject: &Subject, spots: &Spots) -> fmt::Result
         let total = figure(metric, metric.of(tree.total()));
         markup::write_tile(html, metric, &total, &detail(tree, metric))?;
     }
+    write_waste(html, tree)?;
     html.push_str("</div>\n");
     let mut run = overview::section(subject);
     run.title = "The run";
-    markup::write_notes(html, &markup::take_notes(&mut run))?;
+    // The heap's notes stay beside its facts.
+    let all_notes = markup::take_notes(&mut run).into_iter();
+    let (of_the_heap, general) = all_notes.partition(|note| notes::is_about_the_heap(note));
+    run.blocks.push(Block::Notes(of_the_heap));
+    markup::write_notes(html, &general)?;
 
     let (first, others) = metrics.split_at(metrics.len().min(2));
     html.push_str("<div class=\"pair\">\n");
@@ -53,6 +59,22 @@ pub fn write(html: &mut String, subject: &Subject, spots: &Spots) -> fmt::Result
     }
     html.push_str("</div>\n");
     markup::write_section(html, &run)
+}
+
+fn write_waste(html: &mut String, tree: &CallTree) -> fmt::Result {
+    let run = &tree.profile.run;
+    if !Metric::Void.is_measured(run) || tree.byte_time() == 0 {
+        return Ok(());
+    }
+    let [.., bound] = ldv::bounds(run);
+    let share = units::share(tree.waste(tree.total()), tree.byte_time());
+    markup::write_tile_to(
+        html,
+        "data-view=\"heap\" data-chart=\"ldv\"",
+        "Lag, drag and void",
+        &escape(&format!("{bound}{share}")),
+        "of the heap over time",
+    )
 }
 
 /// An amount under a heading that already says what is counted.
@@ -113,9 +135,12 @@ fn write_leaders(html: &mut String, subject: &Subject, metric: Metric) -> fmt::R
 }
 
 fn write_hottest_code(html: &mut String, tree: &CallTree, spots: &Spots) -> fmt::Result {
-    let mut ticks: BTreeMap<(u32, u32), u64> = BTreeMap::new();
+    // The profiler gets one row for all centres, or under `--ldv` it would fill the list.
+    let mut ticks: BTreeMap<(Option<u32>, u32), u64> = BTreeMap::new();
     for spot in &spots.ticks {
-        *ticks.entry((spot.at.frame, spot.at.place)).or_default() += spot.amount;
+        let is_ours = spots.places[spot.at.place as usize].function.0 == PROFILER;
+        let frame = (!is_ours).then_some(spot.at.frame);
+        *ticks.entry((frame, spot.at.place)).or_default() += spot.amount;
     }
     if ticks.is_empty() {
         return Ok(());
@@ -123,14 +148,14 @@ fn write_hottest_code(html: &mut String, tree: &CallTree, spots: &Spots) -> fmt:
     let mut hottest = Vec::from_iter(ticks);
     hottest.sort_by_key(|&(_, ticks)| Reverse(ticks));
     let all = tree.total().ticks;
-    let row = |((frame, place), ticks): ((u32, u32), u64)| {
-        let centre = &tree.profile.frames[frame as usize].name;
-        let place = place_label(&spots.places[place as usize], centre);
+    let row = |((frame, place), ticks): ((Option<u32>, u32), u64)| {
+        let place = &spots.places[place as usize];
+        let label = match frame.map(|frame| &tree.profile.frames[frame as usize].name) {
+            Some(centre) => source_link(centre, Metric::Cpu, &place_label(place, centre)),
+            None => place_label(place, "all centres"),
+        };
         let (count, share) = (units::count(ticks), units::share(ticks, all));
-        vec![
-            source_link(centre, Metric::Cpu, &place),
-            bar(percent(ticks, all), &count, &share),
-        ]
+        vec![label, bar(percent(ticks, all), &count, &share)]
     };
     let rows = hottest.into_iter().take(LEADERS - 2).map(row);
     markup::write_ranking(

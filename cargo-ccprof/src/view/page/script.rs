@@ -12,7 +12,7 @@ macro_rules! modules {
 const MODULES: &[&str] = &modules![
     data dom memo units state theme
     measure search nodes centres spots change
-    labels table columns inspector centres_view tree_view source_view
+    labels table columns inspector centres_view tree_view line_costs source_view
     colours flame_drawing flame_view heap_chart heap_view
     toolbar help main
 ];

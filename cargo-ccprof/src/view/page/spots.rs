@@ -10,6 +10,9 @@ use crate::analysis::{SourceLine, is_same_file, lines_to_blame};
 use crate::profile::{Category, LocationId, Profile, Source, StackId};
 use crate::view::text::short_path;
 
+/// The place of the ticks that fell in ccprof's own code.
+pub const PROFILER: &str = "(the profiler)";
+
 #[derive(Serialize)]
 pub struct Spots<'p> {
     pub places: Vec<Place<'p>>,
@@ -102,7 +105,7 @@ fn locate(
     let holder = location.and_then(|location| location.inlined.last());
     let (place, is_own) = match (category, blamed.first(), holder) {
         (Category::Allocator, ..) => (Place::named("(the allocator)"), false),
-        (Category::Profiler, ..) => return (Place::named("(the profiler)"), None, true),
+        (Category::Profiler, ..) => return (Place::named(PROFILER), None, true),
         (_, Some(line), _) => (Place::of(line), own == Some(0)),
         (_, None, Some(holder)) => (Place::named(&holder.function), false),
         (_, None, None) => (Place::named("(an unknown place)"), false),

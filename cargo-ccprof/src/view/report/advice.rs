@@ -28,6 +28,17 @@ pub struct Advice {
     /// The text of that line.
     pub source: Option<String>,
     pub fix: &'static str,
+    /// The one that shows the fault best.
+    #[serde(skip)]
+    pub metric: Metric,
+}
+
+/// A centre that has a third of the time.
+pub struct HotCentre<'p> {
+    pub name: &'p str,
+    share: String,
+    /// A sentence, after a space, about the package that has much of that; or nothing.
+    dependency: String,
 }
 
 /// Every finding, the dearest first.
@@ -60,7 +71,12 @@ fn listing(subject: &Subject, findings: &[Finding], cutoff: Cutoff) -> Section {
         RANKING
     };
     blocks.push(Block::Paragraph(closing.into()));
-    blocks.push(Block::Notes(blind_spots(subject)));
+    let hot = HotCentre::of(subject).map(|hot| {
+        let hint = "; `report --flat` shows on which lines";
+        format!("{} {}", hot.name, hot.predicate(hint))
+    });
+    let notes = hot.into_iter().chain(blind_spots(subject));
+    blocks.push(Block::Notes(notes.collect()));
     Section {
         title: "Advice",
         blocks,
@@ -108,6 +124,10 @@ pub fn blind_spots(subject: &Subject) -> Vec<String> {
             "Run with `--ldv` to look for memory that is never read, kept too long or made too early.",
         ),
         (
+            Metric::Use.is_measured(&profile.run),
+            "Run with `--heap` alone to look for small costs in time, which `--ldv`'s own time hides.",
+        ),
+        (
             !profile.sites.iter().any(|site| site.automatic),
             "Run with `--values` to look for dominant values and call targets.",
         ),
@@ -117,31 +137,40 @@ pub fn blind_spots(subject: &Subject) -> Vec<String> {
         ),
     ];
     let spots = spots.into_iter().filter(|(applies, _)| *applies);
-    let spots = spots.map(|(_, sentence)| sentence.to_owned());
-    dominant_centre(subject).into_iter().chain(spots).collect()
+    spots.map(|(_, sentence)| sentence.to_owned()).collect()
 }
 
-/// A poor algorithm is none of the known faults, so the place to look for one is named.
-fn dominant_centre(subject: &Subject) -> Option<String> {
-    let total = subject.tree.total().ticks;
-    let centre = (subject.centres.iter()).max_by_key(|centre| centre.individual.ticks)?;
-    let ticks = centre.individual.ticks;
-    if total < ENOUGH_TICKS || ticks < total / 3 {
-        return None;
+impl<'p> HotCentre<'p> {
+    /// A poor algorithm is none of the known faults, so the place to look for one is named.
+    pub fn of(subject: &Subject<'p>) -> Option<Self> {
+        let total = subject.tree.total().ticks;
+        let centre = (subject.centres.iter()).max_by_key(|centre| centre.individual.ticks)?;
+        let ticks = centre.individual.ticks;
+        if total < ENOUGH_TICKS || ticks < total / 3 {
+            return None;
+        }
+        let dependency = analysis::hottest_dependency(subject.tree.profile, centre.id);
+        let inside = dependency.filter(|&(_, inside)| inside >= ticks / 3);
+        let inside = inside.map_or_else(String::new, |(package, inside)| {
+            format!(
+                " {} of that is in {package}, whose calls `--auto-deps {package}` counts.",
+                units::share(inside, ticks)
+            )
+        });
+        Some(Self {
+            name: &centre.frame.name,
+            share: units::share(ticks, total),
+            dependency: inside,
+        })
     }
-    let dependency = analysis::hottest_dependency(subject.tree.profile, centre.id);
-    let inside = dependency.filter(|&(_, inside)| inside >= ticks / 3);
-    let inside = inside.map_or_else(String::new, |(package, inside)| {
+
+    /// What follows its name. `hint` ends the first sentence.
+    pub fn predicate(&self, hint: &str) -> String {
         format!(
-            " {} of that is in {package}, whose calls `--auto-deps {package}` counts.",
-            units::share(inside, ticks)
+            "has {} of the CPU ticks{hint}.{}",
+            self.share, self.dependency
         )
-    });
-    Some(format!(
-        "{} has {} of the CPU ticks; `report --flat` shows on which lines.{inside}",
-        centre.frame.name,
-        units::share(ticks, total)
-    ))
+    }
 }
 
 impl Advice {
@@ -165,6 +194,7 @@ impl Advice {
             source: place.and_then(|place| place.text).map(str::to_owned),
             centre,
             fix,
+            metric: metric(&finding.evidence),
         }
     }
 
@@ -230,6 +260,19 @@ fn fault_and_fix(evidence: &Evidence) -> (&'static str, &'static str) {
             "A centre too small to measure:",
             "Leave it out, with `#[cost_centre(skip)]` or `--auto-exclude`. Its costs then go to its callers, and the times are truer.",
         ),
+    }
+}
+
+fn metric(evidence: &Evidence) -> Metric {
+    match evidence {
+        Evidence::Regrowth { .. } | Evidence::Temporaries { .. } | Evidence::Allocations { .. } => {
+            Metric::Allocs
+        }
+        Evidence::Void { .. } => Metric::Void,
+        Evidence::Drag { .. } => Metric::Drag,
+        Evidence::Lag { .. } => Metric::Lag,
+        Evidence::OnlyGrows { .. } => Metric::Peak,
+        Evidence::Dominant { .. } | Evidence::TooSmall { .. } => Metric::Entries,
     }
 }
 

@@ -22,7 +22,7 @@ pub fn state_names(run: &Run) -> [&'static str; 4] {
 }
 
 /// What goes before a figure that is only a bound, in the same order.
-fn bounds(run: &Run) -> [&'static str; 4] {
+pub fn bounds(run: &Run) -> [&'static str; 4] {
     match run.heap {
         Some(Reads::OfRust) => ["", "", "≤", "≤"],
         Some(Reads::WithDrops) => ["", "", "≥", "≥"],

@@ -34,7 +34,7 @@
  * @typedef {{label: string, colour: string, stack: number | null, bytes: number[]}} Band
  * @typedef {{time_ns: number, live: number, highest: number, resident: number, holders: [number, number][]}} Census
  * @typedef {{time_ns: number, text: string}} Mark
- * @typedef {{name: string, title: string, censuses: Census[], bands: Band[], marks: Mark[]}} Chart
+ * @typedef {{name: string, title: string, censuses: Census[], bands: Band[], marks: Mark[], notes: string[]}} Chart
  *
  * @typedef {object} Data
  * @property {Metric[]} metrics

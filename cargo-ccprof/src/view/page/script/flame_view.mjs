@@ -1,6 +1,6 @@
 // The flamegraph: zooming, pointing, and its keys.
 
-import { changeFill, crateFill, crateHues, neutralFill } from "./colours.mjs";
+import { changeFill, crateFill, crateHues, inks, neutralFill } from "./colours.mjs";
 import { IS_DIFF } from "./data.mjs";
 import { fill, html, onKey } from "./dom.mjs";
 import { BOX_HEIGHT, layOut, paint } from "./flame_drawing.mjs";
@@ -36,6 +36,12 @@ function centreName(node) {
 
 /** @returns {[string, string][]} Each colour and its meaning. */
 function colourKey() {
+    if (currentMatches()) {
+        return [
+            [inks().match, "matches the search"],
+            [neutralFill(), "does not"],
+        ];
+    }
     if (IS_DIFF) {
         return [
             [changeFill("more", 0.8), "more"],

@@ -10,6 +10,8 @@ const HEAP_PANEL = { top: 40, bottom: 270, lines: 6 };
 const RESIDENT_PANEL = { top: 300, bottom: 336, lines: 1 };
 export const CHART_HEIGHT = 360;
 const RESIDENT_CAPTION = "Resident set, with code, stacks and the profiler";
+const SPIKES_CAPTION = "A thin line: the highest point between two censuses";
+const ROOM_FOR_BOTH_CAPTIONS = 720;
 const MARK_LETTERS = 28;
 
 /**
@@ -108,6 +110,8 @@ export function drawChart(chart, width) {
     const spikes = censuses
         .filter((census, at) => heap.y(Math.max(census.live, censuses[at - 1]?.live ?? 0)) - heap.y(census.highest) > 8)
         .map((census) => `M${x(census.time_ns)} ${heap.y(census.live)}V${heap.y(census.highest)}`);
+    const captionPlace = { x: width - MARGIN.right, y: HEAP_PANEL.bottom + 14, "text-anchor": "end" };
+    const spikesCaption = svg("text", captionPlace, SPIKES_CAPTION);
 
     const residents = censuses.map((census) => census.resident);
     const resident = byteAxis(RESIDENT_PANEL, residents, width);
@@ -117,6 +121,7 @@ export function drawChart(chart, width) {
         svg("path", { class: "spikes", d: spikes.join("") }),
         ...resident.grid,
         svg("text", { x: MARGIN.left, y: RESIDENT_PANEL.top - 6 }, RESIDENT_CAPTION),
+        ...(spikes.length > 0 && width > ROOM_FOR_BOTH_CAPTIONS ? [spikesCaption] : []),
         svg("polyline", { points: points(residents, resident.y) }),
         ...timeLabels(chart, width),
         ...markLines(chart, width),

@@ -3,7 +3,7 @@
 import { IS_DIFF, data, frameOf, framesUp } from "./data.mjs";
 import { fill, html, onKey, svg } from "./dom.mjs";
 import { CHART_HEIGHT, cursorLine, drawChart, timeAxis } from "./heap_chart.mjs";
-import { barLabel } from "./labels.mjs";
+import { barLabel, noteLabel } from "./labels.mjs";
 import { adjust, link, state } from "./state.mjs";
 import { bytes, count, share, time } from "./units.mjs";
 
@@ -111,9 +111,10 @@ class HeapView {
         svg("svg", { width: "100%", height: CHART_HEIGHT }, this.#drawing, this.#cursors),
     );
     #heading = html("header");
+    #notes = html("div", { class: "chart-notes" });
     #legend = html("p", { class: "bands" });
     #moment = html("section", { class: "moment", "aria-label": "Who held the memory" });
-    element = html("section", { class: "card heap-view" }, this.#heading, this.#plot, this.#legend, this.#moment);
+    element = html("section", { class: "card heap-view" }, this.#heading, this.#notes, this.#plot, this.#legend, this.#moment);
 
     constructor() {
         new ResizeObserver(() => this.#plot.clientWidth > 0 && this.#draw()).observe(this.#plot);
@@ -128,6 +129,7 @@ class HeapView {
         });
         const title = IS_DIFF ? `${chart.title}, in the new profile` : chart.title;
         fill(this.#heading, html("h2", {}, title), tabs.length > 1 && html("div", { class: "switch" }, ...tabs));
+        fill(this.#notes, ...chart.notes.map(noteLabel));
         // The states are named in every moment's list.
         const isByStack = chart.name === "heap";
         fill(this.#legend, ...(isByStack ? chart.bands.map(bandKey) : []));

@@ -129,6 +129,15 @@ export function inWords({ metric, total }, figure, isLowerBound = false) {
 }
 
 /**
+ * @param {string} note Backticks mark code in it.
+ * @returns {HTMLElement}
+ */
+export function noteLabel(note) {
+    const pieces = note.split("`").map((piece, at) => (at % 2 === 1 ? html("code", {}, piece) : piece));
+    return html("p", { class: "note" }, ...pieces);
+}
+
+/**
  * One line of Rust, coloured.
  * @param {string} text
  * @returns {HTMLElement}

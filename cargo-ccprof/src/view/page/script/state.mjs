@@ -79,6 +79,18 @@ export function adjust(changes) {
     history.replaceState(null, "", link({}));
 }
 
+/** @returns {{key: keyof State, kind: string}[]} The choices that name something which this page lacks. */
+export function strayChoices() {
+    /** @type {{key: keyof State, kind: string, exists: boolean}[]} */
+    const choices = [
+        { key: "thread", kind: "thread", exists: chosenThread() !== null },
+        { key: "metric", kind: "metric", exists: data.metrics.some((metric) => metric.name === state.metric) },
+        { key: "centre", kind: "centre", exists: frameNamed.has(state.centre) },
+        { key: "merged", kind: "centre to merge", exists: mergedFrame() !== null },
+    ];
+    return choices.filter(({ key, exists }) => state[key] !== "" && !exists);
+}
+
 /** @returns {number | null} `null` for all threads. */
 export function chosenThread() {
     const thread = data.threads.indexOf(state.thread);

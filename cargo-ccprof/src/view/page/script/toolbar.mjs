@@ -2,10 +2,10 @@
 
 import { data } from "./data.mjs";
 import { fill, html, onKey, one } from "./dom.mjs";
-import { inWords } from "./labels.mjs";
+import { inWords, noteLabel } from "./labels.mjs";
 import { measureOf, sum } from "./measure.mjs";
 import { currentMatches } from "./search.mjs";
-import { adjust, availableMetrics, chosenMetric, chosenThread, go, mergedFrame, state } from "./state.mjs";
+import { adjust, availableMetrics, chosenMetric, chosenThread, go, link, mergedFrame, state, strayChoices } from "./state.mjs";
 import { counted } from "./units.mjs";
 
 /** @import { Metric } from "./data.mjs" */
@@ -68,6 +68,7 @@ export function stepMetric(step) {
 function matchesInWords() {
     const matches = currentMatches();
     if (!matches) return "";
+    if (matches.fault !== null) return `Not a regular expression: ${matches.fault.toLowerCase()}`;
     const centres = matches.frames.filter(Boolean).length;
     if (centres === 0) return "No centre matches";
     const measure = measureOf();
@@ -80,6 +81,15 @@ function matchesInWords() {
  */
 function notesOn(metric) {
     return measureOf().total.weight > 0 ? metric.notes : [`This thread has nothing in the metric ${metric.name}.`];
+}
+
+/** @returns {HTMLElement[]} A link made for another run may name what this one lacks. */
+function strayNotes() {
+    return strayChoices().map(({ key, kind }) => {
+        const outcome = key === "thread" ? "all threads are shown" : "that part of the address is ignored";
+        const words = `This page has no ${kind} named “${state[key]}”, so ${outcome}.`;
+        return html("p", { class: "note" }, words, html("a", { href: link({ [key]: "" }) }, "Dismiss"));
+    });
 }
 
 export const toolbar = {
@@ -111,6 +121,7 @@ export const toolbar = {
         mergedButton.hidden = !showsTree || mergedFrame() === null;
         mergedButton.textContent = `✕ ${state.inverted ? "Callers of" : "Calls from"} ${state.merged}`;
         matchSummary.textContent = matchesInWords();
-        fill(metricNotes, ...notesOn(chosenMetric()).map((note) => html("p", { class: "note" }, note.replaceAll("`", ""))));
+        searchBox.setAttribute("aria-invalid", String(Boolean(currentMatches()?.fault)));
+        fill(metricNotes, ...strayNotes(), ...notesOn(chosenMetric()).map(noteLabel));
     },
 };
