@@ -86,13 +86,20 @@ fn show(
             Some(Request::Quit) => return Ok(()),
             Some(Request::Suspend) => terminal.suspend()?,
             Some(Request::Redraw) => terminal.0.clear()?,
-            Some(Request::Save) => screen.say(match save(watch.folder(), &args.source) {
-                Ok(file) => {
-                    saved.push(file.clone());
-                    format!("Saved {}", file.display())
-                }
-                Err(error) => format!("Not saved: {error:#}"),
-            }),
+            Some(Request::Save) => {
+                // Naming the addresses of a large program takes seconds.
+                screen.say("Saving…".into());
+                terminal
+                    .0
+                    .draw(|frame| screen.draw(frame, &watch.reading))?;
+                screen.say(match save(watch.folder(), &args.source) {
+                    Ok(file) => {
+                        saved.push(file.clone());
+                        format!("Saved {}", file.display())
+                    }
+                    Err(error) => format!("Not saved: {error:#}"),
+                });
+            }
             None => {}
         }
     }

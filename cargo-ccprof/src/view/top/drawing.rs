@@ -28,19 +28,6 @@ const HELP: [(&str, &str); 12] = [
     ("", "CPU is sampled; 100% is one core. Counts are exact."),
 ];
 
-/// The last give way first.
-const HINTS: [(&str, &str); 9] = [
-    ("?", "help"),
-    ("q", "quit"),
-    ("Enter", "open"),
-    ("Esc", "back"),
-    ("Tab", "sort"),
-    ("s", "save"),
-    ("t", "totals"),
-    ("i", "callees"),
-    ("/", "filter"),
-];
-
 impl Screen {
     pub fn draw(&mut self, frame: &mut Frame, reading: &Reading) {
         let area = frame.area();
@@ -189,6 +176,27 @@ impl Screen {
         Paragraph::new(Vec::from(HELP.map(line)))
     }
 
+    /// What each key would do now. The last give way first.
+    fn hints(&self, reading: &Reading) -> Vec<(&'static str, &'static str)> {
+        let is_list = self.page.centre.is_none();
+        let span = self.rated(reading).map_or("rates", |_| "totals");
+        let whose = if self.with_callees { "own" } else { "callees" };
+        let hints = [
+            ("?", "help", true),
+            ("q", "quit", true),
+            ("p", "resume", self.is_paused),
+            ("Enter", "open", true),
+            ("Esc", "back", !is_list || !self.page.filter.is_empty()),
+            ("Tab", "sort", true),
+            ("s", "save", true),
+            ("t", span, reading.interval.is_some()),
+            ("i", whose, is_list),
+            ("/", "filter", true),
+        ];
+        let useful = hints.into_iter().filter(|&(.., applies)| applies);
+        useful.map(|(key, effect, _)| (key, effect)).collect()
+    }
+
     fn footer(&self, reading: &Reading, width: usize) -> Line<'static> {
         if self.is_typing {
             return Line::from(format!(" /{}▏", printable(&self.page.filter)));
@@ -202,7 +210,7 @@ impl Screen {
             return Line::styled(said, self.tinted(Color::Yellow).bold());
         }
         let mut line = Line::default();
-        for (key, effect) in HINTS {
+        for (key, effect) in self.hints(reading) {
             if line.width() + key.len() + effect.len() + 2 <= width {
                 line.push_span(Span::styled(
                     format!(" {key}"),

@@ -58,6 +58,8 @@ fn rates_totals_order_and_drilling_down() {
         "Callers, with its costs under each\n· 30,000 50 4.00 KiB serve\n· 1 · · load\nIts own"
     ));
     assert!(after("←i/SERV\n").starts_with("500 ms 10 50 4.00 KiB serve\n\n"));
+    assert!(after("").ends_with("Esc back Tab sort s save t rates i own"));
+    assert!(after("←ti").ends_with("Enter open Tab sort s save t totals i callees / filter"));
 }
 
 #[test]
