@@ -79,8 +79,13 @@ fn each_note_is_shown_where_it_applies() {
         return;
     };
     let project = Project::fixture("page");
-    let profiled = project.profile(&["--ldv", "--repeat", "2"]);
-    browser.run("page/notes.mjs", &json!(page_of(&profiled)));
+    let (run, scratch) = (project.profile(&["--ldv"]), project.scratch());
+    let merged = scratch.join("merged.ccprof");
+    ccprof(&["merge", "-o"])
+        .args([&merged, &run.dir, &run.dir])
+        .succeed();
+    let page = opened(ccprof(&["report"]).arg(&merged), &scratch);
+    browser.run("page/notes.mjs", &json!(page));
 }
 
 #[test]

@@ -110,7 +110,7 @@ async function checkSearch(page) {
     await search.fill("/(/");
     assert.equal(await summary.innerText(), "Not a regular expression: unterminated group");
     assert.equal(await search.getAttribute("aria-invalid"), "true");
-    await search.fill("(");
+    await search.fill("[");
     assert.equal(await summary.innerText(), "No centre matches");
     assert.equal(await search.getAttribute("aria-invalid"), "false");
     await search.press("Escape");

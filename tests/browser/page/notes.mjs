@@ -34,10 +34,10 @@ async function checkPeakNote(page) {
 async function checkStrayNames(page) {
     const notes = page.locator(".note", { hasText: "This page has no" });
     assert.equal(await notes.count(), 0);
-    await page.evaluate(() => (location.hash = "view=tree&thread=<img src=x>&metric=wall&centre=gone&merged=page::parse"));
+    await page.evaluate(() => (location.hash = "view=tree&thread=<img src=z>&metric=wall&centre=gone&merged=page::parse"));
     await notes.first().waitFor();
     const named = (await notes.allTextContents()).map((text) => text.match(/no (.+”)/)?.[1]);
-    assert.deepEqual(named, ["thread named “<img src=x>”", "metric named “wall”", "centre named “gone”"]);
+    assert.deepEqual(named, ["thread named “<img src=z>”", "metric named “wall”", "centre named “gone”"]);
     await notes.first().getByRole("link", { name: "Dismiss" }).click();
     await notes.nth(2).waitFor({ state: "detached" });
     assert.deepEqual([inUrl(page, "thread"), inUrl(page, "merged")], [null, "page::parse"]);

@@ -10,7 +10,7 @@ const HEAP_PANEL = { top: 40, bottom: 270, lines: 6 };
 const RESIDENT_PANEL = { top: 300, bottom: 336, lines: 1 };
 export const CHART_HEIGHT = 360;
 const RESIDENT_CAPTION = "Resident set, with code, stacks and the profiler";
-const SPIKES_CAPTION = "A thin line: the highest point between two censuses";
+const SPIKES_CAPTION = "Thin grey lines: highs between two censuses";
 const ROOM_FOR_BOTH_CAPTIONS = 720;
 const MARK_LETTERS = 28;
 
