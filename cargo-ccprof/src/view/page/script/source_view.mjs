@@ -70,7 +70,7 @@ function caveat(centre, spots) {
     else if (source.first_line + source.lines.length <= source.last_line) sentences.push("Only its start is quoted.");
     if (measureOf().metric.name !== "cpu") sentences.push("Only CPU ticks are known by line.");
     const [all, offLines] = [totalOf(spots), totalOf(spots.filter((spot) => spot.line === null))];
-    if (all === 0) sentences.push("No CPU tick fell in it.");
+    if (all === 0) sentences.push(`No CPU tick ${IS_DIFF ? "of the new profile " : ""}fell in it.`);
     else if (offLines > 0) {
         const part = offLines === all ? "All" : count(offLines);
         sentences.push(`${part} of its ${counted(all, "tick")} fell in other code, the hottest of which is listed below.`);
