@@ -285,10 +285,12 @@ fn a_crate_that_compiles_only_plainly_loses_its_centres_and_nothing_else() {
 fn a_crate_is_not_compiled_again_once_cargo_has_gone() {
     let project = Project::fixture("workspace");
     let log = project.dir.join("log");
-    // The second is tried with its centres, as it is, and with the runtime alone.
-    let only_plain = "const _: u8 = ccprof_rt::scc!(\"constant\", 1); fn main() {}";
-    for (source, attempts) in [("fn main() {}", 1), (only_plain, 3)] {
-        fs::write(project.dir.join("other/src/main.rs"), source).unwrap();
+    // Only a library tells cargo anything before it is done. The second raises a lint under ccprof alone,
+    // and is tried with its centres, as it is, and without lints.
+    let divides = "const N: u8 = option_env!(\"CCPROF_INSTRUMENT\").is_none() as u8;\n\
+        pub fn one() -> u8 { 1 / N }";
+    for (source, attempts) in [("pub fn one() {}", 1), (divides, 3)] {
+        fs::write(project.dir.join("other/src/lib.rs"), source).unwrap();
         fs::write(&log, "").unwrap();
         // The extra descriptor keeps the output open until the last process has ended.
         let built = shell("exec cargo ccprof build -p other 9>&1", &project.dir)

@@ -59,7 +59,6 @@ fn compile(mut compilation: Compilation) -> Result<Attempt> {
     // A program can still record its other crates' centres.
     match compilation.with_runtime(Replacements::new(), Centres::Vanish) {
         Ok(attempt) if attempt.status.success() => Ok(attempt),
-        Err(error) if attempt::is_abandoned(&error) => Err(error),
         _ => compilation.as_it_is(),
     }
 }

@@ -290,8 +290,8 @@ fn count_read(address: *const u8, site: u32) {
         return;
     };
     let place = place.cast::<Trailer>();
-    // SAFETY: the program is reading the block, so it is live. If C has freed it instead, this counts
-    // on its old end being mapped still; that fails the check once it is used again.
+    // SAFETY: the program is reading the block, or has told `used` so, and so it is live. If C has freed
+    // it instead, this counts on its old end being mapped still; that fails the check once it is used again.
     unsafe {
         match Trailer::read(place).and_then(|trailer| Some((trailer.holding()?.1, trailer.life))) {
             Some((maker, life)) => section.read(place, maker, life, site),
