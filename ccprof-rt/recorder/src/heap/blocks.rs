@@ -45,7 +45,8 @@ pub struct Lifted {
 #[inline(always)]
 pub unsafe fn lift(block: *mut u8, size: usize) -> Option<Lifted> {
     let place = Trailer::place(block, size);
-    // SAFETY: the caller's promise.
+    Trailer::is_mapped(place, size).then_some(())?;
+    // SAFETY: the caller's promise, and the check above.
     unsafe {
         let trailer = Trailer::read(place)?;
         Trailer::erase(place);

@@ -7,8 +7,11 @@ use super::lives::{GRANULE, Life};
 use super::{Share, Tracker, tracker};
 use crate::format::{Heap, Holding};
 use crate::record::address;
+use crate::sys::memory;
 
 const ADDRESS_BITS: u32 = 48;
+/// Half of the size from which glibc gives a block a mapping of its own.
+const MAY_BE_MAPPED_ALONE: usize = 64 << 10;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -137,14 +140,29 @@ impl Trailer {
     /// `None` for a block from before the start, or from C.
     ///
     /// # Safety
-    /// `place` must be at the end of a live block, and the bytes there must be mapped. That is certain
-    /// only if the block is padded: one from C may end where its mapping does, as docs/heap.md warns.
+    /// `place` must be at the end of a live block, and [`Trailer::is_mapped`].
     #[inline(always)]
     pub unsafe fn read(place: *const Self) -> Option<Self> {
         // SAFETY: the caller's promise; any bytes are a trailer.
         let found = unsafe { place.read_unaligned() };
         let is_aligned = found.packed.is_multiple_of(align_of::<Holding>() as u64);
         (is_aligned && found.check == found.check_at(place)).then_some(found)
+    }
+
+    /// A large block that is not padded may end where its mapping does. A small one has more of
+    /// `malloc`'s heap after it.
+    #[inline(always)]
+    pub fn is_mapped(place: *const Self, size: usize) -> bool {
+        size < MAY_BE_MAPPED_ALONE || Self::ends_in_a_mapping(place)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn ends_in_a_mapping(place: *const Self) -> bool {
+        let end = place.wrapping_add(1);
+        let page_before = |place: *const Self| (place.addr() - 1) / memory::SMALLEST_PAGE;
+        page_before(place) == page_before(end)
+            || memory::is_readable(end.cast::<[u64; 2]>().wrapping_sub(1))
     }
 
     /// Keeps a later block at the same address from being taken for this one.

@@ -4,10 +4,22 @@ use core::ptr::{NonNull, null_mut};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub use super::os::memory::replace;
-use super::{libc, limits};
+use super::{KeptErrno, errno, libc, limits};
 
 /// A multiple of every page size.
 pub const GRANULE: usize = 64 * 1024;
+
+/// A divisor of every page size.
+pub const SMALLEST_PAGE: usize = 4096;
+
+/// Whether these sixteen bytes can be read.
+#[cold]
+pub fn is_readable(bytes: *const [u64; 2]) -> bool {
+    const NO_RESOURCE: i32 = 0xfff;
+    let _errno = KeptErrno::keep();
+    // SAFETY: the kernel copies the bytes or says that it cannot, and then finds no limit to set.
+    unsafe { libc::setrlimit(NO_RESOURCE, bytes) == 0 || errno() != libc::EFAULT }
+}
 
 pub fn map_private(len: usize) -> Option<NonNull<u8>> {
     map(len, libc::MAP_PRIVATE_ANONYMOUS, -1, 0)
