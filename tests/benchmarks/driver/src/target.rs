@@ -30,9 +30,17 @@ impl Target {
             Target::OneIn(parts) => theirs / f64::from(parts),
             Target::Times(factor) => theirs * factor,
         };
-        let verdict = if ours <= limit { "met" } else { "**missed**" };
-        format!("{}, {verdict}", self.ratio(ours, theirs))
+        format!("{}, {}", self.ratio(ours, theirs), outcome(ours <= limit))
     }
+}
+
+/// The verdict on a figure that has a fixed limit.
+pub fn at_most(figure: f64, limit: f64) -> String {
+    format!("≤ {limit}: {}", outcome(figure <= limit))
+}
+
+pub fn outcome(is_met: bool) -> &'static str {
+    if is_met { "met" } else { "**missed**" }
 }
 
 impl fmt::Display for Target {

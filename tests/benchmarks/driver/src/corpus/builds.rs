@@ -10,7 +10,7 @@ use super::checkout::Checkout;
 use super::{Corpus, Stage};
 use crate::process::{self, Time};
 use crate::table::number;
-use crate::target::Target;
+use crate::target::{Target, outcome};
 
 pub const STAGE: Stage = Stage {
     name: "builds",
@@ -104,9 +104,6 @@ fn run(corpus: &Corpus, checkout: &Checkout) -> Result<Vec<String>> {
         number(plain.wall_ns / 1e9),
         Target::Times(1.3).verdict(profiled.wall_ns, plain.wall_ns),
         format!("{:.2}×", profiled.cpu_ns / plain.cpu_ns),
-        format!(
-            "{added:.2}, {}",
-            if added <= 0.2 { "met" } else { "**missed**" }
-        ),
+        format!("{added:.2}, {}", outcome(added <= 0.2)),
     ])
 }

@@ -12,7 +12,7 @@ use super::{Corpus, Stage};
 use crate::process::{self, Finished};
 use crate::rounds;
 use crate::table::{MISSING, number};
-use crate::target::Target;
+use crate::target::{Target, outcome};
 
 pub const SPEED: Stage = Stage {
     name: "speed",
@@ -119,11 +119,7 @@ fn speed(corpus: &Corpus, checkout: &Checkout) -> Result<Vec<String>> {
         number(plain / 1e6),
         Target::Times(1.25).verdict(default, plain),
         entries(&default_rows),
-        format!(
-            "{:.1}%, {}",
-            share * 100.0,
-            if share >= 0.9 { "met" } else { "**missed**" }
-        ),
+        format!("{:.1}%, {}", share * 100.0, outcome(share >= 0.9)),
         format!("{:.2}×", all / plain),
         entries(&all_rows),
     ])

@@ -10,6 +10,7 @@ use crate::bench::Bench;
 use crate::builder::WORKSPACE;
 use crate::process;
 use crate::table::{Table, number};
+use crate::target::at_most;
 
 pub const PART: Part = Part {
     name: "commands",
@@ -46,10 +47,8 @@ fn run(bench: &mut Bench) -> Result<Table> {
     );
     let mut push = |line: &str, limit: Option<f64>, time: &dyn Fn(u64) -> Result<f64>| {
         let [usual, large] = [time(SIZES[0])?, time(SIZES[1])?];
-        let verdict = limit.map_or_else(String::new, |limit| match usual <= limit {
-            true => format!(" (≤ {limit}), met"),
-            false => format!(" (≤ {limit}), **missed**"),
-        });
+        let verdict =
+            limit.map_or_else(String::new, |limit| format!(", {}", at_most(usual, limit)));
         table.push(vec![
             format!("`{}`", line.trim()),
             number(usual) + &verdict,

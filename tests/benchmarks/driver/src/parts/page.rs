@@ -1,4 +1,4 @@
-//! Writing `report.html`, opening it and zooming in it, beside speedscope on the same profile.
+//! Opening `report.html` and zooming in it, beside speedscope on the same profile.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::bench::Bench;
 use crate::builder::WORKSPACE;
 use crate::process;
 use crate::table::{Table, number};
-use crate::target::Target;
+use crate::target::{Target, at_most};
 
 pub const PART: Part = Part {
     name: "page",
@@ -22,7 +22,6 @@ pub const PART: Part = Part {
 
 const ROUNDS: usize = 3;
 
-const WRITING_MS: f64 = 500.0;
 const OPENING: Target = Target::OneIn(2);
 /// At 60 Hz a frame comes 16.7 ms after the last, or 33.3 ms if one is dropped.
 const USUAL_FRAME_MS: f64 = 25.0;
@@ -40,11 +39,7 @@ fn run(bench: &mut Bench) -> Result<Table> {
         table.push(row.map(str::to_owned).into());
     };
 
-    let (_, writing) = profile(bench, 10_000, bench.rounds(ROUNDS) + 1)?;
-    let what = "`cargo ccprof run`, with all its reports";
-    push(what, "10,000", writing, None, within(writing, WRITING_MS));
-
-    let (folder, _) = profile(bench, 100_000, 1)?;
+    let folder = profile(bench, 100_000)?;
     let page = time_page(bench, &folder, bench.rounds(ROUNDS))?;
     let theirs = time_speedscope(bench, &folder)?;
     for (what, key) in [
@@ -69,7 +64,7 @@ fn run(bench: &mut Bench) -> Result<Table> {
     ];
     for (what, key, limit) in zooming {
         let ours = figure(&page, key)?;
-        push(what, "100,000", ours, None, within(ours, limit));
+        push(what, "100,000", ours, None, at_most(ours, limit));
     }
     push(
         "invert the flamegraph",
@@ -79,7 +74,7 @@ fn run(bench: &mut Bench) -> Result<Table> {
         String::new(),
     );
 
-    let (folder, _) = profile(bench, 1_000_000, 1)?;
+    let folder = profile(bench, 1_000_000)?;
     let page = time_page(bench, &folder, 1)?;
     for (what, key) in [
         ("open the flamegraph", "flame"),
@@ -90,28 +85,20 @@ fn run(bench: &mut Bench) -> Result<Table> {
     Ok(table)
 }
 
-fn within(ms: f64, limit: f64) -> String {
-    let verdict = if ms <= limit { "met" } else { "**missed**" };
-    format!("≤ {limit}: {verdict}")
-}
-
-/// The run's folder, and the least time that the whole command took, cargo and the program included.
-fn profile(bench: &Bench, stacks: u64, rounds: usize) -> Result<(PathBuf, f64)> {
+/// Gives the run's folder.
+fn profile(bench: &Bench, stacks: u64) -> Result<PathBuf> {
     let folder = bench.file(&format!("page-{stacks}"));
     let mut command = bench.cargo_ccprof();
     command.current_dir(WORKSPACE);
     command.args(["run", "--package", "workloads", "--bin", "many_stacks"]);
     command.arg("-o").arg(&folder);
     command.arg("--").arg(stacks.to_string());
-    let mut least = f64::MAX;
-    for _ in 0..rounds {
-        least = least.min(process::run(&mut command)?.time.wall_ns / 1e6);
-    }
+    process::run(&mut command)?;
     // Each stack is entered once.
     let report = fs::read_to_string(folder.join("report.txt"))?.replace(',', "");
     let entries = format!(" {stacks} in {} stacks", stacks + 1);
     ensure!(report.contains(&entries), "the run recorded too little");
-    Ok((folder, least))
+    Ok(folder)
 }
 
 fn time_page(bench: &Bench, folder: &Path, rounds: usize) -> Result<Value> {

@@ -25,9 +25,9 @@ pub const PART: Part = Part {
 
 const TARGET: Target = Target::Times(1.01);
 
-/// Stacks, threads, the seconds of a phase, and pairs of phases. A phase is about as long as the
-/// time between refreshes.
-const CASES: [(u64, usize, u64, usize); 2] = [(1_000, 2, 1, 30), (100_000, 2, 8, 4)];
+/// Stacks, threads, the seconds of a phase, and pairs of phases. A phase is no longer than the time
+/// between refreshes, and `top` rests while it is paused, so it has more than its usual share.
+const CASES: [(u64, usize, u64, usize); 2] = [(1_000, 2, 1, 30), (100_000, 2, 5, 20)];
 
 fn run(bench: &mut Bench) -> Result<Table> {
     ensure!(
@@ -42,6 +42,7 @@ fn run(bench: &mut Bench) -> Result<Table> {
             "µs a round, `top` paused",
             "`top` running",
             &format!("ratio ({TARGET})"),
+            "its standard error",
             "`top`'s share of the machine",
         ],
     );
@@ -58,23 +59,33 @@ fn run(bench: &mut Bench) -> Result<Table> {
         );
         let top = Top::start(bench, recordings.path())?;
 
-        let (mut phases, cpu_before) = ([Phases::default(); 2], top.cpu_seconds()?);
-        for phase in 0..2 * bench.rounds(pairs) {
+        let (mut pairs, cpu_before) = (
+            vec![[Phase::default(); 2]; bench.rounds(pairs)],
+            top.cpu_seconds()?,
+        );
+        for phase in pairs.as_flattened_mut() {
             let (rounds, started) = (program.rounds()?, Instant::now());
             sleep(Duration::from_secs(seconds));
-            phases[phase % 2].rounds += program.rounds()? - rounds;
-            phases[phase % 2].seconds += started.elapsed().as_secs_f64();
+            phase.rounds = program.rounds()? - rounds;
+            phase.seconds = started.elapsed().as_secs_f64();
             top.tmux(&["send-keys", "p"])?;
         }
+        let [watched, alone] = [0, 1].map(|side| Phase::sum(pairs.iter().map(|pair| pair[side])));
         let cores = std::thread::available_parallelism()?.get() as f64;
-        let share = (top.cpu_seconds()? - cpu_before) / phases[0].seconds / cores;
-        let [watched, alone] = phases.map(|it| it.seconds * 1e6 / it.rounds as f64);
+        let share = (top.cpu_seconds()? - cpu_before) / watched.seconds / cores;
+        let [watched, alone] = [watched, alone].map(Phase::round_us);
+        let ratios = Vec::from_iter(
+            pairs
+                .iter()
+                .map(|pair| pair[0].round_us() / pair[1].round_us()),
+        );
         table.push(vec![
             stacks.to_string(),
             threads.to_string(),
             number(alone),
             number(watched),
             TARGET.verdict(watched, alone),
+            format!("{:.3}", standard_error(&ratios)),
             format!("{}%", number(100.0 * share)),
         ]);
     }
@@ -82,9 +93,30 @@ fn run(bench: &mut Bench) -> Result<Table> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Phases {
+struct Phase {
     rounds: u64,
     seconds: f64,
+}
+
+impl Phase {
+    fn sum(phases: impl Iterator<Item = Self>) -> Self {
+        phases.fold(Self::default(), |sum, phase| Self {
+            rounds: sum.rounds + phase.rounds,
+            seconds: sum.seconds + phase.seconds,
+        })
+    }
+
+    fn round_us(self) -> f64 {
+        self.seconds * 1e6 / self.rounds as f64
+    }
+}
+
+/// Of their mean.
+fn standard_error(figures: &[f64]) -> f64 {
+    let count = figures.len() as f64;
+    let mean = figures.iter().sum::<f64>() / count;
+    let squares: f64 = figures.iter().map(|figure| (figure - mean).powi(2)).sum();
+    (squares / (count - 1.0).max(1.0) / count).sqrt()
 }
 
 struct Program(Child);
