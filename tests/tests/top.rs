@@ -212,7 +212,16 @@ fn it_watches_a_folder_without_colour_and_leaves_the_terminal_as_it_was() {
     assert!(server.try_wait().unwrap().is_none());
     server.kill().unwrap();
     server.wait().unwrap();
-    pane.until(|screen| screen.contains("ended") && screen.contains("own costs, totals"));
+    let screen = pane.until(|it| it.contains("ended") && it.contains("own costs, totals"));
+    // These are the sums of all the intervals that it has read.
+    let export = Export::of(&folder);
+    let [entries, allocs, _] = export.row("server::handle;server::parse").counts();
+    let counts = [entries + 30, allocs + 30].map(|count| count.to_string());
+    let shown = row(&screen, "server::parse").join(" ").replace(',', "");
+    assert!(
+        shown.contains(&format!(" {} ", counts.join(" "))),
+        "{screen}"
+    );
     let terminate = r#"kill -TERM "$(cat id)""#;
     Command::new("sh")
         .args(["-c", terminate])

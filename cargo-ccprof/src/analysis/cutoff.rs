@@ -50,11 +50,6 @@ pub fn percent(part: u64, whole: u64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }
 
-/// `amount` × `part` / `whole`, and never more than `amount`.
-pub fn portion(amount: u64, part: u64, whole: u64) -> u64 {
-    (u128::from(amount) * u128::from(part.min(whole)) / u128::from(whole.max(1))) as u64
-}
-
 impl CallTree<'_> {
     /// The largest share of the profile, in percent, that `costs` has in any of the metrics.
     pub fn largest_share(&self, costs: &Costs, metrics: &[Metric]) -> f64 {

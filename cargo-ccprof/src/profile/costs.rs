@@ -45,6 +45,11 @@ impl Costs {
     }
 }
 
+/// `amount` × `part` / `whole`, and never more than `amount`.
+pub fn portion(amount: u64, part: u64, whole: u64) -> u64 {
+    (u128::from(amount) * u128::from(part.min(whole)) / u128::from(whole.max(1))) as u64
+}
+
 impl Profile {
     /// Each stack's own costs, with threads summed and the heap's figures added.
     pub fn individual_costs(&self) -> Vec<Costs> {

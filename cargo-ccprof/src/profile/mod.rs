@@ -19,10 +19,12 @@ mod prune;
 pub mod random;
 mod sites;
 mod store;
+mod table;
 mod validate;
 
 pub use command::program;
-pub use convert::Quoting;
+pub use convert::{Follower, Quoting};
+pub use costs::portion;
 pub use hash::ContentId;
 pub use heap::*;
 pub use merge::Merge;

@@ -2,7 +2,6 @@
 //! checked as they become a profile.
 
 use std::io::Read;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,12 +10,14 @@ use cargo_metadata::semver::Version;
 use ccprof_recorder::format::{
     ALIGN, EXTENSION, Header, MAGIC, Plain, RELEASE, Record, Tag, UNRECORDED_EXTENSION, VERSION,
 };
+use foldhash::HashMap;
 
 /// What one process recorded, up to the moment at which the file was read.
 pub struct Recording {
     pub header: Header,
     bytes: Vec<u8>,
-    records: Vec<(Tag, Range<usize>)>,
+    /// Where the records of each kind start.
+    starts: HashMap<u16, Vec<usize>>,
 }
 
 /// The recordings in a folder, in a fixed order.
@@ -77,56 +78,72 @@ fn other_version(header: &Header) -> String {
 impl Recording {
     /// `None` if its process has not counted anything: it is just starting, or was killed then.
     pub fn read(path: &Path) -> Result<Option<Self>> {
+        Self::read_over(path, None)
+    }
+
+    /// The same, in the memory of an earlier reading, which saves most of the time.
+    pub fn read_over(path: &Path, earlier: Option<Self>) -> Result<Option<Self>> {
         let name = path.as_os_str().as_encoded_bytes();
         ensure!(
             !name.ends_with(UNRECORDED_EXTENSION.as_bytes()),
             "its process had no room to record, because of a full disk or a limit"
         );
-        let (mut file, mut bytes) = (open(path)?, Vec::new());
+        let mut file = open(path)?;
+        let (mut bytes, mut starts) = earlier.map(|it| (it.bytes, it.starts)).unwrap_or_default();
+        bytes.clear();
+        starts.values_mut().for_each(Vec::clear);
         let Some(header) = read_header(&mut file, &mut bytes)? else {
             return Ok(None);
         };
         let used = header.finished_len();
-        file.take(used.saturating_sub(bytes.len() as u64))
-            .read_to_end(&mut bytes)?;
+        let rest = used.saturating_sub(bytes.len() as u64);
+        bytes.try_reserve_exact(rest.min(file.metadata()?.len()) as usize)?;
+        // Only the standard library's own file reads into memory without zeroing it first.
+        file.file().take(rest).read_to_end(&mut bytes)?;
         ensure!(
             bytes.len() as u64 == used,
             "it is cut short, at {} of {used} bytes",
             bytes.len()
         );
 
-        let (mut records, mut start) = (Vec::new(), size_of::<Header>());
+        let mut start = size_of::<Header>();
         while let Some(tag) = Tag::read(&bytes[start..]) {
             let end = start + tag.len as usize;
             ensure!(
                 end > start && end <= bytes.len() && end.is_multiple_of(ALIGN),
                 "the record at byte {start} is damaged"
             );
-            records.push((tag, start..end));
+            starts.entry(tag.kind).or_default().push(start);
             start = end;
         }
         Ok(Some(Self {
             header,
             bytes,
-            records,
+            starts,
         }))
     }
 
     /// Every record of one kind, oldest first, with its tail.
     pub fn records<R: Record>(&self) -> impl Iterator<Item = Result<(R, Tail<'_>)>> {
-        self.records
-            .iter()
-            .filter(|(tag, _)| tag.kind == R::KIND)
-            .map(|(tag, range)| {
-                let bytes = &self.bytes[range.clone()];
-                match R::read(bytes) {
-                    Some(record) if tag.version == R::VERSION => {
-                        Ok((record, Tail(&bytes[size_of::<R>()..])))
-                    }
-                    Some(_) => bail!(other_version(&self.header)),
-                    None => bail!("the record at byte {} is too short", range.start),
+        self.starts_of::<R>().iter().map(|&start| {
+            let tag = Tag::read(&self.bytes[start..]).expect("it was read before");
+            let bytes = &self.bytes[start..][..tag.len as usize];
+            match R::read(bytes) {
+                Some(record) if tag.version == R::VERSION => {
+                    Ok((record, Tail(&bytes[size_of::<R>()..])))
                 }
-            })
+                Some(_) => bail!(other_version(&self.header)),
+                None => bail!("the record at byte {start} is too short"),
+            }
+        })
+    }
+
+    pub fn count<R: Record>(&self) -> usize {
+        self.starts_of::<R>().len()
+    }
+
+    fn starts_of<R: Record>(&self) -> &[usize] {
+        self.starts.get(&R::KIND).map_or(&[], Vec::as_slice)
     }
 }
 

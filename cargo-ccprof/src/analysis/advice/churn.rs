@@ -2,8 +2,8 @@
 
 use super::lines::{self, GROWERS, MAKERS};
 use super::{Cost, Evidence, Finding, Measure};
-use crate::analysis::{CallTree, Centre, Metric, portion};
-use crate::profile::{Category, Churn, StackId};
+use crate::analysis::{CallTree, Centre, Metric};
+use crate::profile::{Category, Churn, StackId, portion};
 
 /// In percent. It takes more if few ticks bear the estimates out, or if the calls may all be needed.
 const LEAST_SHARE: f64 = 2.0;

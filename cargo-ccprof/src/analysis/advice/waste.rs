@@ -1,8 +1,8 @@
 //! Memory that is held in vain: void, drag and lag.
 
 use super::{Cost, Evidence, Finding, Measure, Place};
-use crate::analysis::{CallTree, Centre, Metric, last_uses, portion};
-use crate::profile::Census;
+use crate::analysis::{CallTree, Centre, Metric, last_uses};
+use crate::profile::{Census, portion};
 
 /// With fewer, a state's share is luck.
 const ENOUGH_CENSUSES: u64 = 10;

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::profile::{Costs, Frame, FrameId, Profile, Stack, StackId};
+use crate::profile::{Costs, Frame, FrameId, Held, Profile, Stack, StackId};
 
 /// Its ids last, whatever those of the profiles were.
 #[derive(Default)]
@@ -42,8 +42,15 @@ impl Activity {
         self.total.iter_mut().for_each(|it| it.held.live = 0);
     }
 
-    /// Adds one process's costs. They count as the latest interval's if they all fell in it.
-    pub fn add(&mut self, profile: &Profile, is_latest: bool, is_running: bool) {
+    /// Adds one process's costs, by the stacks of `profile`. They count as the latest interval's if
+    /// they all fell in it.
+    pub fn add(
+        &mut self,
+        profile: &Profile,
+        costs: impl IntoIterator<Item = Costs>,
+        is_latest: bool,
+        is_running: bool,
+    ) {
         let run = &mut self.outline.run;
         run.allocations_seen |= profile.run.allocations_seen;
         run.wall |= profile.run.wall;
@@ -55,17 +62,18 @@ impl Activity {
             let parent = stack.parent.map(|parent| stacks[parent.index()]);
             stacks.push(self.stack(parent, frames[stack.frame.index()]));
         }
-        for record in &profile.records {
-            let index = stacks[record.stack.index()].index();
-            self.total[index] += record.costs;
-            if is_latest {
-                self.latest[index] += record.costs;
+        for (stack, mut costs) in stacks.into_iter().zip(costs) {
+            let live = if is_running { costs.held.live } else { 0 };
+            costs.held = Held {
+                live,
+                ..Held::default()
+            };
+            self.total[stack.index()] += costs;
+            let latest = &mut self.latest[stack.index()];
+            match is_latest {
+                true => *latest += costs,
+                false => latest.held += costs.held,
             }
-        }
-        for held in profile.heap.stacks.iter().filter(|_| is_running) {
-            let index = stacks[held.stack.index()].index();
-            let live = self.total[index].held.live.saturating_add(held.held.live);
-            (self.total[index].held.live, self.latest[index].held.live) = (live, live);
         }
     }
 

@@ -167,7 +167,7 @@ fn subtract_records(later: &mut Profile, earlier: &Profile, ids: &Ids) {
     // stack's two times would charge it for time in which it never ran.
     for Record { thread, costs, .. } in &mut later.records {
         let (clock_ns, ticks) = (clocks_ns[thread.index()], thread_ticks[thread.index()]);
-        costs.cpu_ns = super::portion(clock_ns, costs.ticks, ticks);
+        costs.cpu_ns = portion(clock_ns, costs.ticks, ticks);
     }
     later.records.retain(|record| !record.costs.is_zero());
 }

@@ -209,7 +209,7 @@ fn activity_adds_up_intervals_as_the_call_tree_does_the_whole() {
     let (mut activity, mut whole) = (Activity::default(), Merge::default());
     for part in &parts {
         activity.begin_interval();
-        activity.add(part, true, true);
+        activity.add(part, part.individual_costs(), true, true);
         whole.add(part.clone());
     }
     let whole = whole.finish().unwrap();

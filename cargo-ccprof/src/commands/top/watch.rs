@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::analysis::interval;
 use crate::output::{self, PROFILE_FILE, RECORDINGS};
-use crate::profile::{Profile, Quoting};
+use crate::profile::{Follower, Profile};
 use crate::view::top::Reading;
 use crate::{recording, run};
 
@@ -32,8 +31,8 @@ enum Target {
 
 #[derive(Default)]
 struct Process {
-    /// As it was last read, until it is known to have ended.
-    profile: Option<Profile>,
+    follower: Follower,
+    was_read: bool,
     was_seen_running: bool,
     has_ended: bool,
 }
@@ -126,27 +125,26 @@ impl Watch {
         is_any_visible: bool,
         interval: Option<Duration>,
     ) -> Result<bool> {
-        let profile = Profile::from_recordings(&[file.to_owned()], Quoting::NoPlaces)?;
         let process = self.processes.entry(file.to_owned()).or_default();
+        let step = process.follower.advance(file);
+        let step = step.with_context(|| format!("cannot read the recording {}", file.display()))?;
+        let Some(step) = step else {
+            return Ok(false);
+        };
         process.has_ended = !is_visible && (process.was_seen_running || is_any_visible);
         process.was_seen_running |= is_visible;
+        if process.has_ended {
+            process.follower = Follower::default();
+        }
 
-        let is_running = match process.profile.take() {
-            Some(earlier) => {
-                let length_ns = interval.unwrap_or_default().as_nanos() as u64;
-                let latest = interval::since(&earlier, profile.clone(), length_ns);
-                let is_running = is_visible || !process.has_ended && !latest.records.is_empty();
-                self.reading.activity.add(&latest, true, is_running);
-                is_running
-            }
-            None => {
-                self.reading.note_process(&profile.run);
-                (self.reading.activity).add(&profile, interval.is_some(), is_visible);
-                is_visible
-            }
-        };
-        self.reading.note_losses(&profile.run);
-        process.profile = (!process.has_ended).then_some(profile);
+        let is_new = !std::mem::replace(&mut process.was_read, true);
+        if is_new {
+            self.reading.note_process(&step.outline.run);
+        }
+        let is_running = is_visible || !is_new && !process.has_ended && step.has_work();
+        let is_latest = !is_new || interval.is_some();
+        (self.reading.activity).add(&step.outline, step.costs(), is_latest, is_running);
+        self.reading.note_losses(&step.outline.run);
         Ok(is_running)
     }
 
@@ -158,7 +156,9 @@ impl Watch {
             self.reading.note_process(&profile.run);
             self.reading.processes = profile.run.processes as usize;
             self.reading.ending.clone_from(&profile.run.ending);
-            self.reading.activity.add(&profile, false, false);
+            self.reading
+                .activity
+                .add(&profile, profile.individual_costs(), false, false);
         }
     }
 }

@@ -96,9 +96,7 @@ impl Clocks {
             .filter(|record| record.costs.ticks > 0)
         {
             let clock = &self.0[&profile.threads[record.thread.index()]];
-            let share = u128::from(clock.cpu_ns) * u128::from(record.costs.ticks)
-                / u128::from(clock.ticks());
-            record.costs.cpu_ns = share as u64;
+            record.costs.cpu_ns = portion(clock.cpu_ns, record.costs.ticks, clock.ticks());
         }
     }
 }

@@ -31,7 +31,7 @@ struct Sums {
 }
 
 /// A figure is below zero only by an operation that a kill, or the reading, cut in two.
-fn settled(sum: u64) -> u64 {
+pub fn settled(sum: u64) -> u64 {
     sum.cast_signed().max(0).cast_unsigned()
 }
 
@@ -49,14 +49,7 @@ impl ProcessHeap {
         let Some((whole, _)) = recording.records::<raw::Heap>().last().transpose()? else {
             return Ok(None);
         };
-        let reads = match whole.reads {
-            reads::NONE => Reads::None,
-            reads::DECLARED => Reads::Declared,
-            reads::WITH_DROPS => Reads::WithDrops,
-            reads::OF_RUST => Reads::OfRust,
-            reads::ALL => Reads::All,
-            other => bail!("the heap is of the unknown kind {other}"),
-        };
+        let reads = reads_of(&whole)?;
         let mut timeline = timeline(recording, &whole)?;
         // A running program's columns may be ahead of the clock that was read before them.
         let end_us = timeline
@@ -116,6 +109,17 @@ impl ProcessHeap {
             note,
         }))
     }
+}
+
+pub fn reads_of(whole: &raw::Heap) -> Result<Reads> {
+    Ok(match whole.reads {
+        reads::NONE => Reads::None,
+        reads::DECLARED => Reads::Declared,
+        reads::WITH_DROPS => Reads::WithDrops,
+        reads::OF_RUST => Reads::OfRust,
+        reads::ALL => Reads::All,
+        other => bail!("the heap is of the unknown kind {other}"),
+    })
 }
 
 fn stacks(recording: &Recording, whole: &raw::Heap, end_us: u64) -> Result<Vec<HeapStack>> {

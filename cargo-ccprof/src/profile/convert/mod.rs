@@ -5,7 +5,9 @@
 
 mod binary;
 mod category;
+mod counts;
 mod cpu;
+mod follower;
 mod heap;
 mod malloc;
 mod outcome;
@@ -20,6 +22,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub use self::follower::Follower;
 use self::process::Process;
 use self::sum::Sum;
 use super::{Costs, Profile};

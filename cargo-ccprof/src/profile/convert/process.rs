@@ -9,11 +9,14 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, bail, ensure};
 use ccprof_recorder::format::{self as raw, Counter, Flag, frame_kind};
 
+use super::counts::{self, Records};
 use super::heap::ProcessHeap;
 use super::outcome::{self, Losses};
 use super::sites::ProcessSites;
 use super::symbols::Module;
-use crate::profile::{Build, Costs, FrameId, FrameKind, Latency, Source, ThreadId};
+use crate::profile::{
+    Build, Costs, FrameId, FrameKind, Latency, Origin, Source, ThreadId, portion,
+};
 use crate::recording::Recording;
 
 #[derive(Default)]
@@ -34,10 +37,9 @@ pub struct Process {
     pub frames: Vec<Frame>,
     pub stacks: Vec<Stack>,
     pub threads: Vec<Thread>,
-    /// By stack and thread.
-    pub costs: BTreeMap<(u32, u32), Costs>,
+    pub records: Records,
     /// The wall time for which the flat profiler was engaged.
-    flat_wall: BTreeMap<(u32, u32), Costs>,
+    flat_wall: Records,
     /// From, to, thread and count.
     pub back_edges: Vec<(u32, u32, u32, u64)>,
     pub samples: Vec<Sample>,
@@ -75,6 +77,20 @@ pub struct Sample {
 
 impl Process {
     pub fn read(recording: &Recording) -> Result<Self> {
+        let mut process = Self::read_outline(recording)?;
+        process.sites = ProcessSites::read(recording)?;
+        process.notes.splice(..0, process.sites.notes.drain(..));
+        process.read_counts(recording)?;
+        process.read_time(recording)?;
+        process.read_latencies(recording)?;
+        // Without the allocator, its zeros would be no result.
+        process.heap = ProcessHeap::read(recording, process.stacks.len())?
+            .filter(|_| process.allocations_seen);
+        Ok(process)
+    }
+
+    /// The program and its names, with no costs.
+    pub fn read_outline(recording: &Recording) -> Result<Self> {
         let header = &recording.header;
         let mut process = Self {
             started_ns: header.started_ns,
@@ -84,18 +100,10 @@ impl Process {
             is_forked: header.has(Flag::Forked),
             ending: outcome::ending(header),
             losses: Losses::of(header),
-            sites: ProcessSites::read(recording)?,
             ..Self::default()
         };
-        process.notes.append(&mut process.sites.notes);
         process.read_program(recording)?;
         process.read_names(recording)?;
-        process.read_counts(recording)?;
-        process.read_time(recording)?;
-        process.read_latencies(recording)?;
-        // Without the allocator, its zeros would be no result.
-        process.heap = ProcessHeap::read(recording, process.stacks.len())?
-            .filter(|_| process.allocations_seen);
         Ok(process)
     }
 
@@ -207,41 +215,18 @@ impl Process {
     }
 
     fn read_counts(&mut self, recording: &Recording) -> Result<()> {
-        for record in recording.records::<raw::Node>() {
-            let (node, _) = record?;
-            *self.costs_of(node.stack_id, node.thread_id)? += Costs {
-                entries: node.entries.get(),
-                allocs: node.allocs.get(),
-                bytes: node.bytes.get(),
-                words: node.words.get(),
-                ticks: node.ticks.get(),
-                ..Costs::default()
-            };
-        }
-        for record in recording.records::<raw::Edges>() {
-            let (table, tail) = record?;
-            self.costs_of(table.stack_id, table.thread_id)?;
-            for edge in tail
-                .items::<raw::Edge>()
-                .filter(|edge| edge.count.get() > 0)
+        let (mut records, mut back_edges) = (Records::default(), Vec::new());
+        records.0.expect(recording.count::<raw::Node>());
+        counts::for_each(recording, self, |count| {
+            *records.of(count.stack, count.thread) += count.costs;
+            let target = &self.stacks[count.stack as usize];
+            if let Some(caller) = count.caller.filter(|&caller| target.parent != Some(caller))
+                && self.frames[target.frame as usize].kind != FrameKind::Overflow
             {
-                // A running program may have made the stack after the header was read.
-                let Some(target) = self.stacks.get(edge.target_id.get() as usize) else {
-                    continue;
-                };
-                let (to, entries) = (edge.target_id.get() as u32, edge.count.get());
-                if target.parent != Some(table.stack_id)
-                    && self.frames[target.frame as usize].kind != FrameKind::Overflow
-                {
-                    self.back_edges
-                        .push((table.stack_id, to, table.thread_id, entries));
-                }
-                *self.costs_of(to, table.thread_id)? += Costs {
-                    entries,
-                    ..Costs::default()
-                };
+                back_edges.push((caller, count.stack, count.thread, count.costs.entries));
             }
-        }
+        })?;
+        (self.records, self.back_edges) = (records, back_edges);
         Ok(())
     }
 
@@ -280,8 +265,7 @@ impl Process {
                 0 => (u64::from(costs.ticks == 0), 1),
                 asked => (wall.asleep_ns.get().min(asked), asked),
             };
-            let blocked =
-                |ns: u64| (u128::from(ns) * u128::from(asleep) / u128::from(asked)) as u64;
+            let blocked = |ns: u64| portion(ns, asleep, asked);
             *costs += Costs {
                 wall_ticks,
                 wall_ns,
@@ -296,7 +280,7 @@ impl Process {
                     blocked_ns: blocked(wall_ns),
                     ..Costs::default()
                 };
-                self.flat_wall.insert((wall.stack_id, wall.thread_id), flat);
+                *self.flat_wall.of(wall.stack_id, wall.thread_id) = flat;
             }
         }
         self.read_suspensions(recording)
@@ -348,32 +332,43 @@ impl Process {
         Ok(())
     }
 
-    fn costs_of(&mut self, stack: u32, thread: u32) -> Result<&mut Costs> {
+    pub fn check_owner(&self, stack: u32, thread: u32) -> Result<()> {
         ensure!(
             (stack as usize) < self.stacks.len() && (thread as usize) < self.threads.len(),
             "a counter belongs to no stack or thread"
         );
-        Ok(self.costs.entry((stack, thread)).or_default())
+        Ok(())
+    }
+
+    fn costs_of(&mut self, stack: u32, thread: u32) -> Result<&mut Costs> {
+        self.check_owner(stack, thread)?;
+        Ok(self.records.of(stack, thread))
+    }
+
+    pub fn origin(&self) -> Origin {
+        Origin {
+            started_ns: self.started_ns,
+            command: self.command.clone(),
+            ending: None,
+            build: self.build.clone(),
+        }
     }
 
     /// Whether it is a fork that did nothing, as on the way to `exec`.
     pub fn is_idle_fork(&self) -> bool {
-        self.is_forked && self.costs.values().all(Costs::is_zero)
+        self.is_forked && self.records.0.rows().iter().all(|it| it.costs.is_zero())
     }
 
     pub fn into_flat_ticks(mut self) -> Self {
         (self.back_edges, self.latencies, self.heap) = Default::default();
-        self.costs = std::mem::take(&mut self.flat_wall);
+        self.records = std::mem::take(&mut self.flat_wall);
         self.threads
             .iter_mut()
             .for_each(|thread| (thread.cpu_ns, thread.due_ticks) = (0, 0));
         self.samples.retain(|sample| sample.flat_ticks > 0);
         for sample in &mut self.samples {
             sample.ticks = sample.flat_ticks;
-            self.costs
-                .entry((sample.stack, sample.thread))
-                .or_default()
-                .ticks += sample.ticks;
+            self.records.of(sample.stack, sample.thread).ticks += sample.ticks;
             self.threads[sample.thread as usize].cpu_ns += sample.ticks * self.tick_ns;
         }
         self

@@ -46,12 +46,7 @@ impl Sum {
             self.endings.add(&process.ending);
         }
         self.losses.add(take(&mut process.losses));
-        let origin = Origin {
-            started_ns: process.started_ns,
-            command: process.command.clone(),
-            ending: None,
-            build: process.build.clone(),
-        };
+        let origin = process.origin();
         let first = self
             .origins
             .entry(origin.build.clone())

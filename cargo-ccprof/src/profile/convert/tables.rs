@@ -136,24 +136,15 @@ fn add_records(profile: &mut Profile, process: &mut Process) {
         *ticks = ticks.saturating_add(sample.ticks);
     }
     // A running program's samples may be ahead of the counters that were read before them.
-    for (&key, &placed) in &placed {
-        let ticks = &mut process.costs.entry(key).or_default().ticks;
+    for (&(stack, thread), &placed) in &placed {
+        let ticks = &mut process.records.of(stack, thread).ticks;
         *ticks = placed.max(*ticks);
     }
-    profile.records.reserve(process.costs.len());
-    for (key, costs) in take(&mut process.costs) {
-        let (stack, thread) = (StackId(key.0), ThreadId(key.1));
-        profile.records.push(Record {
-            stack,
-            thread,
-            costs,
-        });
-        if costs.ticks > 0 {
-            let unplaced = costs.ticks - placed.get(&key).unwrap_or(&0);
-            profile
-                .samples
-                .extend(unplaced_sample(stack, thread, unplaced));
-        }
+    profile.records = take(&mut process.records).0.into_rows();
+    for record in profile.records.iter().filter(|it| it.costs.ticks > 0) {
+        let (stack, thread) = (record.stack, record.thread);
+        let unplaced = record.costs.ticks - placed.get(&(stack.0, thread.0)).unwrap_or(&0);
+        (profile.samples).extend(unplaced_sample(stack, thread, unplaced));
     }
 }
 

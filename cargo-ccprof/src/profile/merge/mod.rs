@@ -4,7 +4,6 @@
 //! order. So neither the order nor the grouping of the inputs changes a byte of it.
 
 mod runs;
-mod table;
 #[cfg(test)]
 mod tests;
 
@@ -14,7 +13,7 @@ use std::mem::take;
 
 use anyhow::Result;
 
-use self::table::Table;
+use super::table::Table;
 use super::*;
 
 /// Holds the sum so far, and nothing of the inputs.

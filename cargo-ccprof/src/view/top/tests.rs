@@ -13,7 +13,9 @@ fn watching(profile: &Profile) -> (Screen, Reading) {
         ..Reading::default()
     };
     reading.note_process(&profile.run);
-    reading.activity.add(profile, true, true);
+    reading
+        .activity
+        .add(profile, profile.individual_costs(), true, true);
     let mut screen = Screen::new(true);
     screen.follow(&reading);
     (screen, reading)

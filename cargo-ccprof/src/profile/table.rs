@@ -41,6 +41,18 @@ impl<K: Hash + Eq, R> Table<K, R> {
         }
     }
 
+    pub fn entry(&mut self, key: K, new: impl FnOnce() -> R) -> &mut R {
+        let index = self.indices.entry(key).or_insert_with(|| {
+            self.rows.push(new());
+            self.rows.len() as u32 - 1
+        });
+        &mut self.rows[*index as usize]
+    }
+
+    pub fn rows(&self) -> &[R] {
+        &self.rows
+    }
+
     pub fn into_rows(self) -> Vec<R> {
         self.rows
     }
