@@ -69,7 +69,7 @@ fn try_commands(seed: u64) -> bool {
                 .collect(),
         );
     };
-    for what in ["app::a", "MAIN;app::b", "h"] {
+    for what in ["app::a", "MAIN;app::b", "MAIN;**;app::b", "h"] {
         run(&["query", &damaged, what]);
     }
     let Ok(profile) = Profile::load(damaged.as_ref()) else {

@@ -55,7 +55,15 @@ fn a_query_gives_a_function_or_a_stack_under_ids_that_survive_a_move() {
     ask("kept").fail_with("2 functions match");
     ask("absent").fail_with("no centre matches");
     ask("parser").fail_with(r#"did you mean "kept::parse""#);
-    ask("lex;parse").fail_with("kept::parse was never entered directly under MAIN;kept::lex");
+    ask("lex;parse").fail_with(r#"no stack ends in "lex;parse""#);
+    ask("MAIN;**").fail_with("functions match");
+    for (pattern, stacks, entries) in [("parse;**;lex", 1, 3), ("MAIN;**;lex", 2, 4)] {
+        let matches = query(&before.dir, pattern);
+        assert_eq!(
+            [&matches["stack_count"], &matches["individual"]["entries"]],
+            [stacks, entries]
+        );
+    }
 
     let source = project.dir.join("src/main.rs");
     fs::write(

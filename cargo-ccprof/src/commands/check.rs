@@ -38,6 +38,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitStatus> {
+    let is_toml = |path: &&PathBuf| path.extension().is_some_and(|it| it == "toml");
+    if let Some(path) = args.profile.as_ref().filter(is_toml) {
+        bail!(
+            "{0} is no profile; for budgets, write `--budgets {0}`",
+            path.display()
+        );
+    }
     let file = args.budgets.clone().unwrap_or_else(nearest_file);
     let load = || output::load_profile(args.profile.as_deref(), Quoting::None);
     if args.write {

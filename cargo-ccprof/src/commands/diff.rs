@@ -18,8 +18,8 @@ pub struct Args {
     /// The earlier one: a profile file, an output folder, or a folder of recordings
     old: PathBuf,
 
-    /// The later one
-    new: PathBuf,
+    /// The later one [default: the latest run]
+    new: Option<PathBuf>,
 
     /// What to compare, parted by commas [default: all that both measured, but words and use]
     #[arg(long, value_enum, value_delimiter = ',')]
@@ -63,10 +63,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitStatus> {
+    let new_path = output::chosen_or_latest(args.new.as_deref())?;
     let load = |path: &Path| output::load_profile(Some(path), args.source.quoting());
     let (old, new) = std::thread::scope(|scope| {
         let old = scope.spawn(|| load(&args.old));
-        let new = load(&args.new);
+        let new = load(&new_path);
         (
             old.join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -77,7 +78,7 @@ pub fn run(args: Args) -> Result<ExitStatus> {
     let comparison = Comparison::new(&old, &new, args.drift);
     let metrics = match args.metric.is_empty() {
         true => comparison.default_metrics(),
-        false => chosen_metrics(&args, &old, &new)?,
+        false => chosen_metrics(&args.metric, [(&args.old, &old), (&new_path, &new)])?,
     };
     let report = Report {
         comparison: &comparison,
@@ -115,10 +116,10 @@ pub fn run(args: Args) -> Result<ExitStatus> {
 }
 
 /// Zeros that mean "unknown" would pass or fail the gate for no reason.
-fn chosen_metrics(args: &Args, old: &Profile, new: &Profile) -> Result<Vec<Metric>> {
+fn chosen_metrics(chosen: &[Metric], sides: [(&Path, &Profile); 2]) -> Result<Vec<Metric>> {
     let mut metrics = Vec::new();
-    for &metric in &args.metric {
-        for (path, profile) in [(&args.old, old), (&args.new, new)] {
+    for &metric in chosen {
+        for (path, profile) in sides {
             if !metric.is_measured(&profile.run) {
                 let reason = view::no_data(&CallTree::new(profile), metric).unwrap_or_default();
                 bail!(

@@ -57,6 +57,10 @@ const EXAMPLES: &[(&str, &str)] = &[
         "query parse",
     ),
     (
+        "Count it only where `load` is among its callers",
+        "query 'load;**;parse'",
+    ),
+    (
         "Give a script one stack",
         "query old.ccprof 'MAIN;app::main;app::parse' --json",
     ),

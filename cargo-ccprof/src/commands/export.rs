@@ -41,7 +41,7 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
 
-    /// Write to this file instead of stdout
+    /// Write to this file [default: stdout, as with `-`]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
@@ -72,7 +72,8 @@ enum Format {
     Memprof,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    args.output.take_if(|file| *file == Path::new("-"));
     args.check()?;
     let profile = args.load()?;
     let tree = CallTree::new(&profile);

@@ -81,7 +81,7 @@ pub fn parse(words: &[OsString]) -> Command {
     let line = matches.and_then(|matches| Line::from_arg_matches(&matches));
     let line = line.unwrap_or_else(|error| {
         console::choose_colour(colour_option(words));
-        error.exit()
+        commands::tips::improved(error, words).exit()
     });
     line.console.apply();
     line.command

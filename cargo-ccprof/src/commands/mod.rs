@@ -15,6 +15,7 @@ pub mod report;
 pub mod run;
 pub mod test;
 pub mod tick_table;
+mod tips;
 pub mod top;
 
 use crate::profile::Quoting;

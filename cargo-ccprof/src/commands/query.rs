@@ -17,7 +17,8 @@ pub struct Args {
     /// A profile file, an output folder, or a folder of recordings [default: the latest run]
     profile: Option<PathBuf>,
 
-    /// A function's name or a part that only it has; a stack, with `;` between its names; or an id
+    /// A function's name or a part that only it has; a stack, with `;` between its names; a pattern
+    /// that ends in one function, such as `load;**;parse`; or an id
     #[arg(value_name = "WHAT", required = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     what: String,
 

@@ -92,8 +92,13 @@ fn find(path: Option<&Path>) -> Result<Found> {
     Ok(Found::Recordings(files))
 }
 
-fn chosen_or_latest(path: Option<&Path>) -> Result<PathBuf> {
+pub fn chosen_or_latest(path: Option<&Path>) -> Result<PathBuf> {
     if let Some(path) = path {
+        ensure!(
+            path.try_exists().unwrap_or(true),
+            "there is no file or folder {}; name a profile, or a folder from `cargo ccprof run -o DIR`. The latest run is in target/ccprof/latest",
+            path.display()
+        );
         return Ok(path.to_owned());
     }
     let own_dir = run::own_target_dir()

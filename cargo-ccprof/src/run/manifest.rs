@@ -1,6 +1,6 @@
 //! `[package.metadata.ccprof]` and `[workspace.metadata.ccprof]`.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use crate::instrument::auto::{Level, Pattern};
@@ -24,6 +24,10 @@ impl Wishes {
                 .try_for_each(|(key, value)| wishes.set(key, value))?;
             anyhow::Ok(wishes)
         };
+        ensure!(
+            metadata.get("cargo-ccprof").is_none(),
+            "[{kind}.metadata.cargo-ccprof] in {manifest} would be ignored; name it [{kind}.metadata.ccprof]"
+        );
         let wishes = metadata.get("ccprof").map(read).transpose();
         Ok(wishes
             .with_context(|| format!("cannot use [{kind}.metadata.ccprof] in {manifest}"))?
@@ -67,7 +71,8 @@ impl Wishes {
         // A comma may also be part of a type.
         let texts = texts
             .iter()
-            .flat_map(|text| text.split(move |c| c == ',' && !text.contains('<')));
+            .flat_map(|text| text.split(move |c| c == ',' && !text.contains('<')))
+            .filter(|text| !text.trim().is_empty());
         let pattern = |text: &str| Pattern {
             text: text.trim().to_owned(),
             includes,

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::abridged::{Abridger, TEXT_COLUMNS};
 use super::{notes, units};
 use crate::analysis::budgets::{Budget, Checked, Limit, Outcome, Scope};
 use crate::analysis::filter::quoted;
@@ -134,8 +135,10 @@ fn failure(tree: &CallTree, file_name: &str, outcome: &Outcome) -> String {
             None => "  the dearest stacks that have no budget of their own:\n",
         };
     }
+    let paths = spenders.iter().map(|&(stack, _)| tree.profile.path(stack));
+    let abridger = Abridger::new(paths, TEXT_COLUMNS);
     for &(stack, cost) in spenders {
-        let path = tree.profile.path(stack).join(";");
+        let path = abridger.label(&tree.profile.path(stack));
         _ = writeln!(text, "  {:>12}  {}", figure(metric, cost), printable(&path));
     }
     text + "\n"

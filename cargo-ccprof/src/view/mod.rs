@@ -2,6 +2,7 @@
 //!
 //! The user's text reaches the output only through `printable` or `text::escape`.
 
+mod abridged;
 pub mod budgets;
 mod chart;
 mod cost_table;

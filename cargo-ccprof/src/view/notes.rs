@@ -1,7 +1,7 @@
 //! What a reader must know before believing the figures.
 
 use super::{Subject, units};
-use crate::analysis::{self, CallTree, ENOUGH_TICKS, Metric};
+use crate::analysis::{self, CallTree, ENOUGH_TICKS, Metric, filter};
 use crate::profile::{Reads, Run};
 
 pub const WHAT_BYTES_MEAN: &str =
@@ -104,8 +104,13 @@ pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
         Metric::Cpu => format!(
             "No CPU tick fell, so time by centre is unknown: the program ran too briefly. {LENGTHEN}"
         ),
+        Metric::Peak | Metric::Live | Metric::Lag | Metric::Use | Metric::Drag | Metric::Void
+            if filter::is_of_one_thread(run) =>
+        {
+            "The heap's figures belong to no thread, so `--thread` cannot be used with them.".into()
+        }
         Metric::Peak | Metric::Live if run.heap.is_none() => {
-            "Live blocks were not followed. Run again with `--heap`; `--thread` cannot be used with it.".into()
+            "Live blocks were not followed. Run again with `--heap`.".into()
         }
         Metric::Peak => "Nothing was allocated through Rust's global allocator.".into(),
         Metric::Live => "Every block had been freed at exit.".into(),
@@ -114,7 +119,7 @@ pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
         }
         Metric::Lag | Metric::Use | Metric::Drag | Metric::Void => match metric.is_measured(run) {
             true => format!("No census found a block in the state {}.", metric.name()),
-            false => "The uses of blocks were not followed. Run again with `--ldv`; `--thread` cannot be used with it.".into(),
+            false => "The uses of blocks were not followed. Run again with `--ldv`.".into(),
         },
         Metric::Wall if !run.wall => "Wall time was not sampled. Run again with `--wall`.".into(),
         Metric::Wall => format!(

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::abridged::{Abridger, TEXT_COLUMNS};
 use super::cost_table::{AT_LEAST, more};
 use super::document::{Block, Row, Table, spaced};
 use super::units;
@@ -15,8 +16,12 @@ fn metrics(answer: &Answer) -> impl Iterator<Item = Metric> {
         .filter(|metric| metric.is_measured(&answer.run))
 }
 
+fn names(path: &[String]) -> Vec<&str> {
+    path.iter().map(String::as_str).collect()
+}
+
 fn stack_id(path: &[String]) -> ContentId {
-    ContentId::of_stack(&Vec::from_iter(path.iter().map(String::as_str)))
+    ContentId::of_stack(&names(path))
 }
 
 /// `ranking` is the metric by which the stacks were chosen.
@@ -31,6 +36,7 @@ pub fn text(answer: &Answer, ranking: Option<Metric>) -> String {
                 .iter()
                 .map(|source| ("Source", format!("{}:{}", source.file, source.first_line))),
         );
+        facts.extend(answer.pattern.iter().map(|it| ("Only in", it.clone())));
         facts.push(("Stacks", units::count(answer.stack_count as u64)));
     } else if let Some((path, _)) = answer.stacks.first() {
         facts.push(("Stack", path.join(";")));
@@ -101,12 +107,14 @@ fn totals(answer: &Answer) -> Table {
 fn stacks(answer: &Answer, ranking: Option<Metric>) -> Table {
     let is_shown = |metric: &Metric| Metric::RANKING.contains(metric) || Some(*metric) == ranking;
     let metrics = Vec::from_iter(metrics(answer).filter(is_shown));
+    let paths = answer.stacks.iter().map(|(path, _)| names(path));
+    let abridger = Abridger::new(paths, TEXT_COLUMNS);
     let row = |(path, figures): &(Vec<String>, Figures)| Row {
         figures: metrics
             .iter()
             .map(|&metric| inherited(metric, figures))
             .collect(),
-        label: path.join(";"),
+        label: abridger.label(&names(path)),
     };
     let mut rows = Vec::from_iter(answer.stacks.iter().map(row));
     let hidden = answer.stack_count - rows.len();

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::analysis::filter::without_trait;
 use crate::profile::{Profile, StackId, printable};
 
 /// The columns that prose and the summary keep within.
@@ -17,13 +18,8 @@ pub fn shorten_path(path: &str, columns: usize) -> String {
     if path.width() <= columns {
         return path.into();
     }
-    // `<Type as Trait>::method` says most as `Type::method`.
-    if let Some((on_type, rest)) = path
-        .strip_prefix('<')
-        .and_then(|inner| inner.split_once(" as "))
-        && let Some((_, method)) = rest.split_once(">::")
-    {
-        return shorten_path(&format!("{on_type}::{method}"), columns);
+    if let Some(shorter) = without_trait(path) {
+        return shorten_path(&shorter, columns);
     }
     let room = fitting(path.chars().rev(), columns.saturating_sub(CUT.len()));
     let mut segment_starts = path

@@ -14,7 +14,7 @@ use crate::profile::{Category, Profile, Run, StackId, printable};
 
 pub use invert::{Detail, Inversion, inverted, is_inverted};
 pub use moving::{Stacks, charges};
-pub use pattern::Names;
+pub use pattern::{ANY_CENTRES, Names, without_trait};
 pub use search::{StackIndex, at_or_below};
 
 const FOCUS_NOTE: &str = "Only the stacks that pass through ";
@@ -25,6 +25,10 @@ pub const THREAD_NOTE: &str = "Only the threads named ";
 pub fn is_filtered(run: &Run) -> bool {
     let starts = [FOCUS_NOTE, HIDE_NOTE, THREAD_NOTE];
     (run.notes.iter()).any(|note| starts.iter().any(|start| note.starts_with(start)))
+}
+
+pub fn is_of_one_thread(run: &Run) -> bool {
+    run.notes.iter().any(|note| note.starts_with(THREAD_NOTE))
 }
 
 /// Both kinds of pattern are matched against the stacks as they were recorded.

@@ -19,7 +19,7 @@ use wildmatch::WildMatch;
 use super::quoted;
 use crate::profile::{Profile, printable};
 
-const ANY_CENTRES: &str = "**";
+pub const ANY_CENTRES: &str = "**";
 
 /// The names that patterns are read against.
 pub struct Names<'n> {
@@ -175,7 +175,7 @@ fn with_word_ends(text: &str, wildcards: &[char]) -> String {
 }
 
 /// `<Type as Trait>::method` is also known as `Type::method`.
-fn without_trait(name: &str) -> Option<String> {
+pub fn without_trait(name: &str) -> Option<String> {
     let (on_type, rest) = name.strip_prefix('<')?.split_once(" as ")?;
     Some(format!("{on_type}::{}", rest.split_once(">::")?.1))
 }

@@ -80,6 +80,19 @@ impl Store {
         Ok(names)
     }
 
+    /// The frames and the stacks, without any costs.
+    pub fn bare_tree(&self) -> Result<Profile> {
+        let rows: Vec<StackRow> =
+            self.rows(Section::CallStacks, 0..self.row_count(Section::CallStacks))?;
+        let tree = Profile {
+            frames: self.frames()?,
+            stacks: rows.iter().map(|row| row.stack).collect(),
+            ..Profile::default()
+        };
+        tree.validate()?;
+        Ok(tree)
+    }
+
     pub fn costs_of_stack(&self, stack: StackId) -> Result<StoredStack> {
         let start = self
             .row::<StackRow>(Section::CallStacks, stack.index())?

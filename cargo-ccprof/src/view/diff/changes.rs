@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use unicode_width::UnicodeWidthStr;
-
 use super::{Layout, Report, figures};
-use crate::analysis::diff::{Change, Comparison, Difference, Gate, Pair, Verdict};
+use crate::analysis::diff::{Change, Difference, Gate, Pair, Verdict};
 use crate::analysis::{Cutoff, percent};
 use crate::profile::{FrameId, StackId};
+use crate::view::abridged::Abridger;
 use crate::view::cost_table::more;
 use crate::view::document::{Block, Row, Section, Table};
 use crate::view::{notes, text, units};
@@ -111,7 +110,7 @@ struct Rows<'d> {
     has_noise: bool,
 }
 
-impl Rows<'_> {
+impl<'d> Rows<'d> {
     fn row(self, verdict: Verdict, amounts: Pair, label: String) -> Row {
         let verdict = figures::verdict(Some(verdict), amounts);
         Row {
@@ -120,9 +119,25 @@ impl Rows<'_> {
         }
     }
 
+    fn path(self, stack: StackId) -> Vec<&'d str> {
+        let mut names = Vec::from_iter(self.difference.comparison.callers(stack));
+        names.reverse();
+        names
+    }
+
+    /// For those of the stacks that get a row.
+    fn abridger(self, changes: &[Change<StackId>]) -> Abridger<'d> {
+        let shown = self.by_verdict(changes).flat_map(|(_, shown, _)| shown);
+        Abridger::new(shown.map(|it| self.path(it.id)), self.layout.label_columns)
+    }
+
     fn by_stack(self, changes: &[Change<StackId>], prefix: &str) -> Vec<Row> {
+        let abridger = self.abridger(changes);
         let row = |it: &Change<StackId>| {
-            let label = stack_label(self.difference.comparison, it.id, 0, self.layout);
+            let label = match self.layout.is_inverted {
+                true => abridger.inverted_label(&self.path(it.id), 0),
+                false => abridger.label(&self.path(it.id)),
+            };
             vec![self.row(it.verdict, it.amounts, format!("{prefix}{label}"))]
         };
         self.largest(changes, row, |count| {
@@ -146,15 +161,16 @@ impl Rows<'_> {
         if let Cutoff::Rows(_) = self.layout.cutoff {
             callers.layout.cutoff = Cutoff::Rows(CALLERS);
         }
-        let caller_row = |it: &Change<StackId>| {
-            let label = format!("  ← {}", stack_label(comparison, it.id, 1, self.layout));
-            Vec::from_iter(
-                (it.id != StackId::ROOT).then(|| self.row(it.verdict, it.amounts, label)),
-            )
-        };
         let centre_rows = |it: &Change<FrameId>| {
             let name = text::shorten_path(&comparison.frame(it.id).name, self.layout.label_columns);
             let own = stacks.get(&it.id).map_or(&[][..], Vec::as_slice);
+            let abridger = callers.abridger(own);
+            let caller_row = |it: &Change<StackId>| {
+                let label = format!("  ← {}", abridger.inverted_label(&self.path(it.id), 1));
+                Vec::from_iter(
+                    (it.id != StackId::ROOT).then(|| self.row(it.verdict, it.amounts, label)),
+                )
+            };
             let mut rows = vec![self.row(it.verdict, it.amounts, name)];
             rows.extend(callers.largest(own, caller_row, |count| {
                 format!("  ← {}", more(count, "stack", "stacks"))
@@ -166,6 +182,24 @@ impl Rows<'_> {
         })
     }
 
+    /// For each kind of change, those that pass the cutoff and the others.
+    fn by_verdict<Id>(
+        self,
+        changes: &[Change<Id>],
+    ) -> impl Iterator<Item = (Verdict, Vec<&Change<Id>>, Vec<&Change<Id>>)> {
+        let mut by_verdict: BTreeMap<Verdict, Vec<&Change<Id>>> = BTreeMap::new();
+        for change in changes {
+            by_verdict.entry(change.verdict).or_default().push(change);
+        }
+        let (cutoff, total) = (self.layout.cutoff, self.difference.total.larger());
+        by_verdict.into_iter().map(move |(verdict, changes)| {
+            let (shown, hidden) =
+                cutoff.split(&changes, |it| percent(it.amounts.distance(), total));
+            let [shown, hidden] = [shown, hidden].map(|side| side.into_iter().copied().collect());
+            (verdict, shown, hidden)
+        })
+    }
+
     /// For each kind of change, the rows of the largest, and one that sums the others.
     fn largest<Id>(
         self,
@@ -173,15 +207,8 @@ impl Rows<'_> {
         rows_of: impl Fn(&Change<Id>) -> Vec<Row>,
         others: impl Fn(usize) -> String,
     ) -> Vec<Row> {
-        let mut by_verdict: BTreeMap<Verdict, Vec<&Change<Id>>> = BTreeMap::new();
-        for change in changes {
-            by_verdict.entry(change.verdict).or_default().push(change);
-        }
         let mut rows = Vec::new();
-        for (verdict, changes) in by_verdict {
-            let share =
-                |it: &&Change<Id>| percent(it.amounts.distance(), self.difference.total.larger());
-            let (shown, hidden) = self.layout.cutoff.split(&changes, share);
+        for (verdict, shown, hidden) in self.by_verdict(changes) {
             let mut shown = Vec::from_iter(
                 shown
                     .into_iter()
@@ -199,23 +226,4 @@ impl Rows<'_> {
         }
         rows
     }
-}
-
-/// `MAIN;a;b`, which serves as a pattern too, or inverted `b ← a ← MAIN`; without the `skipped` innermost.
-fn stack_label(comparison: &Comparison, stack: StackId, skipped: usize, layout: Layout) -> String {
-    let separator = if layout.is_inverted { " ← " } else { ";" };
-    let mut names = Vec::new();
-    let mut columns = 0;
-    for name in comparison.callers(stack).skip(skipped) {
-        columns += name.width() + separator.width();
-        if columns > layout.label_columns && !names.is_empty() {
-            names.push("…".to_owned());
-            break;
-        }
-        names.push(text::shorten_path(name, layout.label_columns));
-    }
-    if !layout.is_inverted {
-        names.reverse();
-    }
-    names.join(separator)
 }

@@ -11,7 +11,7 @@ mod tests;
 use anyhow::Result;
 
 use super::document::{Section, spaced};
-use super::{PAGE_FILE, TEXT_MARK, flamegraph, page};
+use super::{PAGE_FILE, TEXT_MARK, abridged, flamegraph, page};
 use crate::analysis::diff::{Breach, Comparison, Difference, Gate};
 use crate::analysis::{Cutoff, Metric};
 
@@ -48,7 +48,10 @@ impl<'c> Report<'c> {
     }
 
     pub fn text(&self) -> String {
-        let layout = self.layout(10, usize::MAX);
+        let layout = match self.cutoff_percent {
+            Some(0.0) => self.layout(10, usize::MAX),
+            _ => self.layout(10, abridged::TEXT_COLUMNS),
+        };
         let mut sections = vec![overview::section(self)];
         sections.extend(self.details(layout));
         // Last, where the end of a log shows it.
@@ -116,7 +119,7 @@ impl<'c> Report<'c> {
 pub(super) struct Layout {
     /// For each kind of change.
     cutoff: Cutoff,
-    /// A longer stack loses its outermost frames.
+    /// A longer stack is abridged.
     label_columns: usize,
     is_inverted: bool,
 }

@@ -111,8 +111,13 @@ pub fn heap(tree: &CallTree) -> Option<String> {
 fn cpu_time(subject: &Subject) -> String {
     let tree = &subject.tree;
     let ticks = units::ticks(tree.total().ticks);
+    let verb = if tree.total().ticks == 1 {
+        "covers"
+    } else {
+        "cover"
+    };
     let sampled = match tree.has_data(Metric::Cpu) {
-        true => format!("{ticks}, which cover {}", units::time(tree.total().cpu_ns)),
+        true => format!("{ticks}, which {verb} {}", units::time(tree.total().cpu_ns)),
         false => ticks,
     };
     format!("{}; {sampled}", units::time(tree.cpu_ns()))
