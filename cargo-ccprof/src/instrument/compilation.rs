@@ -14,7 +14,7 @@ use super::barrier::sites;
 use super::invocation::Invocation;
 use super::notes::Notes;
 use super::shadow::{Replacements, Shadow};
-use super::support::joined;
+use super::tools::joined;
 use super::{HeapMode, Settings, probes};
 
 /// Tells `#[cost_centre]` to expand.

@@ -16,11 +16,13 @@ pub mod hooks;
 mod invocation;
 mod notes;
 pub mod probes;
+pub mod recipe;
 mod root_line;
 pub mod self_test;
 mod settings;
 mod shadow;
 pub mod support;
+mod tools;
 pub mod wrapper;
 
 pub use settings::{HeapMode, Settings};

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::invocation::Invocation;
 use super::shadow::Replacements;
-use super::support::joined;
+use super::tools::joined;
 use super::{Settings, fingerprint};
 
 const MAIN: &str = include_str!("self_tests/main.rs");

@@ -9,7 +9,7 @@ use cargo_metadata::{Metadata, Package};
 use super::config::Config;
 use super::dependencies::{self, RUNTIME};
 use super::manifest::Wishes;
-use super::options::AutoLevel;
+use super::modes::AutoLevel;
 use super::{Goal, Modes, Request};
 use crate::instrument::auto::{Level, Pattern, Selection, wildcard_matches};
 

@@ -15,7 +15,8 @@ use super::launch::{self, Launch, Surroundings};
 use super::{BuildSelection, CargoOptions, Goal, Modes, provenance};
 use crate::instrument::barrier::Barrier;
 use crate::instrument::probes::Probes;
-use crate::instrument::support::{Recipe, Support};
+use crate::instrument::recipe::Recipe;
+use crate::instrument::support::Support;
 use crate::instrument::{HeapMode, Settings, fingerprint, self_test};
 
 /// Cargo failed, and has said why.
@@ -47,36 +48,15 @@ pub struct Build<'a> {
 impl<'a> Build<'a> {
     pub fn prepare(request: Request<'a>) -> Result<Self> {
         let (config, modes) = (Config::load(request.options)?, request.modes);
-        check_target(&config, modes)?;
-        let recipe = Recipe {
-            rustc: &config.rustc,
-            rustc_version: &config.rustc_version,
-            target: &config.target,
-            rustflags: &config.rustflags,
-            host_linker: config.host_linker.as_deref(),
-            linker: config.linker.as_deref(),
-            is_static: config.target_has("target_feature", "crt-static"),
-            is_for_macos: config.target_has("target_os", "macos"),
-            static_tls: config.is_for_x86_64_linux() && !config.makes_shared_library,
-            latency: modes.latency,
-            ldv: modes.ldv,
-            values: modes.values,
-        };
+        modes.check(&config)?;
+        let recipe = recipe(&config, modes);
         let host_rustflags = if config.has_explicit_target {
             Vec::new()
         } else {
             config.rustflags.clone()
         };
-        // These modes change every crate, so each has a build of its own to come back to.
-        // Cargo cannot see the flags that the wrapper adds for the host, so those have one too.
-        let mut build_name = String::from("build");
-        for (is_on, suffix) in [
-            (modes.latency, "-latency"),
-            (modes.ldv, "-ldv"),
-            (modes.values, "-values"),
-        ] {
-            build_name.extend(is_on.then_some(suffix));
-        }
+        let mut build_name = format!("build{}", modes.build_suffix());
+        // Cargo cannot see the flags that the wrapper adds for the host, so those have their own build.
         if !host_rustflags.is_empty() {
             build_name += &format!("-{}", fingerprint(&host_rustflags));
         }
@@ -287,27 +267,19 @@ impl<'a> Build<'a> {
     }
 }
 
-/// Whether the modes go together, and with the target.
-fn check_target(config: &Config, modes: &Modes) -> Result<()> {
-    let target = &config.target;
-    let is_any = |key, values: [&str; 2]| values.iter().any(|it| config.target_has(key, it));
-    ensure!(
-        is_any("target_os", ["linux", "macos"])
-            && is_any("target_arch", ["x86_64", "aarch64"])
-            && config.target_has("target_pointer_width", "64"),
-        "cannot profile a program for {target}: ccprof records on Linux and macOS, on x86-64 and AArch64. Annotated code builds for any target with plain cargo"
-    );
-    ensure!(
-        config.is_for_x86_64_linux() || !modes.ldv,
-        "--ldv works on x86-64 Linux alone; --heap works for {target}"
-    );
-    ensure!(
-        config.is_for_x86_64_linux() || !modes.values,
-        "--values works on x86-64 Linux alone; `value!`, `stride!` and `icall!` work for {target}"
-    );
-    ensure!(
-        !(modes.ldv && modes.values),
-        "--ldv and --values both have the compiler watch every load, so each needs a run of its own; --heap goes with --values"
-    );
-    Ok(())
+fn recipe<'c>(config: &'c Config, modes: &Modes) -> Recipe<'c> {
+    Recipe {
+        rustc: &config.rustc,
+        rustc_version: &config.rustc_version,
+        target: &config.target,
+        rustflags: &config.rustflags,
+        host_linker: config.host_linker.as_deref(),
+        linker: config.linker.as_deref(),
+        is_static: config.target_has("target_feature", "crt-static"),
+        is_for_macos: config.target_has("target_os", "macos"),
+        static_tls: config.is_for_x86_64_linux() && !config.makes_shared_library,
+        latency: modes.latency,
+        ldv: modes.ldv,
+        values: modes.values,
+    }
 }

@@ -8,6 +8,7 @@ pub mod family;
 pub mod harness;
 pub mod launch;
 mod manifest;
+mod modes;
 mod options;
 pub mod os;
 mod overrides;
@@ -20,7 +21,8 @@ use std::os::unix::ffi::OsStrExt;
 
 pub use build::{Build, Failed, Request};
 pub use config::own_target_dir;
-pub use options::{BuildSelection, CargoOptions, Goal, Modes};
+pub use modes::Modes;
+pub use options::{BuildSelection, CargoOptions, Goal};
 
 /// The variable that tells a profiled program where to record.
 pub fn dir_variable() -> &'static OsStr {

@@ -1,67 +1,9 @@
-//! The options that go to cargo, and the modes.
+//! The options that go to cargo.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args, ValueEnum};
-
-#[derive(Args)]
-#[command(next_help_heading = "Modes")]
-pub struct Modes {
-    /// Make the workspace's functions cost centres; `--auto=all`, even tiny ones [default if nothing depends on ccprof-rt]
-    #[arg(long, value_name = "all", num_args = 0..=1, require_equals = true, default_missing_value = "default")]
-    pub(super) auto: Option<AutoLevel>,
-    /// Use only the workspace's annotations
-    #[arg(long, conflicts_with = "auto")]
-    pub(super) no_auto: bool,
-    /// Make the functions of these dependencies cost centres too; `*` stands for any text
-    #[arg(long, value_name = "CRATES", value_delimiter = ',')]
-    pub(super) auto_deps: Vec<String>,
-    /// Make these functions cost centres, however small: part of a name or of a path, such as `lexer::*` or `src/gen/`
-    #[arg(long, value_name = "PATTERN")]
-    pub(super) auto_include: Vec<String>,
-    /// Leave these functions without a centre; of two patterns that match, the longer decides
-    #[arg(long, value_name = "PATTERN")]
-    pub(super) auto_exclude: Vec<String>,
-    /// Also follow live bytes by stack: over time, at the peak and at exit
-    #[arg(long)]
-    pub heap: bool,
-    /// As --heap, and find the memory that waits for its first use (lag), stays after its last (drag) or has none (void)
-    #[arg(long)]
-    pub ldv: bool,
-    /// Also sample wall-clock time, waiting included
-    #[arg(long)]
-    pub wall: bool,
-    /// Also time every call, for percentiles by centre (this one reads the clock)
-    #[arg(long)]
-    pub latency: bool,
-    /// Also find the usual targets, divisors and strides of your own code's indirect calls, divisions and loads
-    #[arg(long)]
-    pub values: bool,
-}
-
-impl Modes {
-    /// Of those that measure more.
-    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
-        let modes = [
-            ("heap", self.heap || self.ldv),
-            ("ldv", self.ldv),
-            ("wall", self.wall),
-            ("latency", self.latency),
-            ("values", self.values),
-        ];
-        modes
-            .into_iter()
-            .filter_map(|(name, is_on)| is_on.then_some(name))
-    }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum AutoLevel {
-    #[value(hide = true)]
-    Default,
-    All,
-}
+use clap::{ArgAction, Args};
 
 /// The cargo command that ccprof stands in for.
 #[derive(Clone, Copy, PartialEq)]

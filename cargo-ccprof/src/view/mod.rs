@@ -8,6 +8,7 @@ mod chart;
 mod cost_table;
 pub mod diff;
 mod document;
+mod finding;
 mod flamegraph;
 mod notes;
 mod page;

@@ -13,7 +13,9 @@ use anyhow::{Context, Result};
 use ccprof_recorder::format::{SHADOW_OFFSET, SHADOW_SCALE, WRAPPED};
 use serde::{Deserialize, Serialize};
 
-use super::support::{Recipe, Support, compile, first_line, joined};
+use super::recipe::Recipe;
+use super::support::Support;
+use super::tools::{compile, first_line, joined};
 use super::{cache, fingerprint};
 
 const PASSES: &str = "forceattrs,asan";

@@ -15,7 +15,7 @@ use object::{Object, ObjectSection, ObjectSymbol};
 
 use crate::instrument::compilation::is_packaged;
 use crate::instrument::debug_info::DebugInfo;
-use crate::instrument::support::RECORDER_SOURCES;
+use crate::instrument::recipe::RECORDER_SOURCES;
 
 /// A library's functions whose reads are no use: they drop a value, or move it as it grows.
 const UPKEEP: &[&str] = &[

@@ -11,7 +11,8 @@ use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
 
 use super::{PASSES, llvm_options};
-use crate::instrument::support::{Recipe, compile};
+use crate::instrument::recipe::Recipe;
+use crate::instrument::tools::compile;
 
 /// These read no block of the program's, or run before the shadow exists.
 const LEFT_AS_THEY_ARE: &[&str] = &["_builtins", "libproc_macro", "libgetopts", "libtest"];

@@ -13,7 +13,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::pruning::{CALLBACK_PREFIX, prune};
 use super::barrier::sites::is_own;
-use super::support::{Recipe, Support, compile, first_line};
+use super::recipe::Recipe;
+use super::support::Support;
+use super::tools::{compile, first_line};
 use super::{cache, fingerprint};
 
 const SELF_TEST: &str = include_str!("../self_tests/probes.rs");

@@ -4,7 +4,8 @@ use std::fmt::{self, Write};
 
 use super::markup::{prose, source_link};
 use crate::analysis::Metric;
-use crate::view::report::advice::{self, Advice, HotCentre};
+use crate::view::finding::{self, Advice};
+use crate::view::report::advice::{self, HotCentre};
 use crate::view::text::escape;
 use crate::view::{Subject, units};
 
@@ -12,7 +13,7 @@ use crate::view::{Subject, units};
 const SHOWN: usize = 3;
 
 pub fn write(html: &mut String, subject: &Subject) -> fmt::Result {
-    let findings = advice::worded(subject);
+    let findings = finding::worded(subject);
     let (first, others) = findings.split_at(findings.len().min(SHOWN));
     html.push_str("<section class=\"card advice\" aria-label=\"Advice\">\n<h2>Advice</h2>\n");
     for finding in first {
