@@ -80,3 +80,25 @@ impl Wishes {
         self.patterns.extend(texts.map(pattern));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_table_under_the_tools_crate_name_is_refused() {
+        let wishes = Wishes::read(&json!({"cargo-ccprof": {}}), "package", "Cargo.toml");
+        let error = wishes.err().unwrap().to_string();
+        assert!(error.ends_with("name it [package.metadata.ccprof]"));
+    }
+
+    #[test]
+    fn a_trailing_comma_adds_no_pattern() {
+        let mut wishes = Wishes::default();
+        wishes.add_patterns(&["a, b,".into()], false);
+        let texts = Vec::from_iter(wishes.patterns.iter().map(|it| &it.text));
+        assert_eq!(texts, ["a", "b"]);
+    }
+}

@@ -33,6 +33,13 @@ fn an_export_replaces_an_earlier_one_with_the_bytes_that_stdout_gets() {
 }
 
 #[test]
+fn a_dash_stands_for_stdout() {
+    let case = &CASES.everything;
+    let printed = case.command("folded").args(["-o", "-"]).succeed().stdout;
+    assert!(printed.starts_with("MAIN"), "{printed}");
+}
+
+#[test]
 fn another_tools_file_is_never_replaced() {
     if !is_installed("go") {
         return;
