@@ -11,14 +11,8 @@ const RUN_ELSEWHERE: [(&str, &str); 4] = [
     ("cargo ccprof top", "top.rs"),
     ("cargo run --release -p cargo-ccprof ", "output.rs"),
 ];
-/// The tests themselves, the benchmarks, and the clients of two stores, as their page says.
-const NOT_RUN: [&str; 5] = [
-    "cargo test",
-    "cargo benchmarks",
-    "cargo corpus",
-    "profilecli ",
-    "parca-push ",
-];
+/// The tests themselves, and the benchmarks, which take longer than all the tests.
+const NOT_RUN: [&str; 2] = ["cargo test", "cargo benchmarks"];
 
 fn script(page: &Page) -> String {
     let is_left_out = |line: &&str| {
