@@ -35,44 +35,47 @@ fn numbers_after(marker: &str, text: &str) -> Vec<u64> {
 fn every_allocator_keeps_serving_and_is_counted_in_every_profile() {
     let project = Project::fixture("allocations");
     let jemalloc = build_jemalloc(&project);
-    for profile in ["dev", "release", "fat"] {
-        for program in [
-            "default",
-            "system",
-            "mimalloc",
-            "jemalloc",
-            "by-macro",
-            "in-dependency",
-        ] {
-            let arguments = [
-                "--profile",
-                profile,
-                "--features",
-                "foreign",
-                "--bin",
-                program,
-            ];
-            let profiled = project
-                .profile_with(&arguments, |command| {
-                    _ = command.env("JEMALLOC_OVERRIDE", &jemalloc)
-                })
-                .complete();
-            for (centre, expected) in EXPECTED {
-                let row = profiled.export.row(&format!("allocations::{centre}"));
-                assert_eq!(
-                    ["allocs", "bytes", "words"].map(|metric| row.get(metric)),
-                    expected,
-                    "{centre} of {program} in {profile}"
-                );
-            }
-            if ["by-macro", "in-dependency"].contains(&program) {
-                assert_eq!(
-                    numbers_after("tally", &profiled.run.stderr),
-                    totals(&profiled.export),
-                    "{program} in {profile}"
-                );
-            }
+    let run = |profile, program, mode: &[&str]| {
+        let choice = [
+            "--profile",
+            profile,
+            "--features",
+            "foreign",
+            "--bin",
+            program,
+        ];
+        let profiled = project
+            .profile_with(&[&choice, mode].concat(), |command| {
+                _ = command.env("JEMALLOC_OVERRIDE", &jemalloc)
+            })
+            .complete();
+        for (centre, expected) in EXPECTED {
+            let row = profiled.export.row(&format!("allocations::{centre}"));
+            assert_eq!(
+                ["allocs", "bytes", "words"].map(|metric| row.get(metric)),
+                expected,
+                "{centre} of {program} in {profile}"
+            );
         }
+        profiled
+    };
+    for profile in ["dev", "release", "fat"] {
+        for program in ["default", "system", "mimalloc", "jemalloc"] {
+            run(profile, program, &[]);
+        }
+        for program in ["by-macro", "in-dependency"] {
+            let profiled = run(profile, program, &[]);
+            assert_eq!(
+                numbers_after("tally", &profiled.run.stderr),
+                totals(&profiled.export),
+                "{program} in {profile}"
+            );
+        }
+    }
+    for program in ["mimalloc", "jemalloc"] {
+        let export = run("dev", program, &["--heap"]).export;
+        let zeroed = export.row("allocations::zeroed");
+        assert_eq!(["peak", "live"].map(|it| zeroed.get(it)), [5000, 0]);
     }
 }
 
