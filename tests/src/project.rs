@@ -26,14 +26,11 @@ pub fn tool() -> &'static Path {
         unsafe {
             libc::signal(libc::SIGINT, libc::SIG_DFL);
         }
+        // With a test among the targets, dependencies have the features that `cargo test` built them with.
         let built = Command::new(env!("CARGO"))
             .current_dir(root())
-            .args([
-                "build",
-                "-p",
-                "cargo-ccprof",
-                "--message-format=json-render-diagnostics",
-            ])
+            .args(["build", "--bin=cargo-ccprof", "--test=tokens"])
+            .arg("--message-format=json-render-diagnostics")
             .succeed();
         let messages = built
             .stdout
@@ -41,7 +38,7 @@ pub fn tool() -> &'static Path {
             .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
         messages
             .filter_map(|message| message["executable"].as_str().map(PathBuf::from))
-            .next_back()
+            .find(|path| path.ends_with("cargo-ccprof"))
             .unwrap()
     });
     &TOOL

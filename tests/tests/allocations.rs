@@ -14,6 +14,9 @@ const EXPECTED: [(&str, [u64; 3]); 6] = [
     ("nothing", [0, 0, 0]),
 ];
 
+/// Optimising the two foreign allocators would take most of their test's time.
+const QUICK_C: [(&str, &str); 1] = [("CFLAGS", "-O0 -g0")];
+
 fn totals(export: &Export) -> [u64; 2] {
     [export.total("allocs"), export.total("bytes")]
 }
@@ -46,7 +49,7 @@ fn every_allocator_keeps_serving_and_is_counted_in_every_profile() {
         ];
         let profiled = project
             .profile_with(&[&choice, mode].concat(), |command| {
-                _ = command.env("JEMALLOC_OVERRIDE", &jemalloc)
+                _ = command.env("JEMALLOC_OVERRIDE", &jemalloc).envs(QUICK_C)
             })
             .complete();
         for (centre, expected) in EXPECTED {
@@ -79,7 +82,7 @@ fn every_allocator_keeps_serving_and_is_counted_in_every_profile() {
     }
 }
 
-/// It takes a minute, so the three profiles share one build.
+/// It is slow, so the three profiles share one build.
 fn build_jemalloc(project: &Project) -> PathBuf {
     let built = project
         .cargo(&[
@@ -89,6 +92,7 @@ fn build_jemalloc(project: &Project) -> PathBuf {
             "foreign",
             "--message-format=json",
         ])
+        .envs(QUICK_C)
         .succeed();
     let messages = built
         .stdout
