@@ -99,6 +99,10 @@ fn subject(store: &Store, what: &str) -> Result<Subject> {
         };
     }
     if !what.contains(';') {
+        // A whole name needs no search through all the others.
+        if let Some(frame) = store.frame_named(what)? {
+            return Ok(Subject::Function(frame));
+        }
         let frames = store.frames()?;
         let name = only_function(what, names_of(&frames).meant_by(what)?)?;
         return frame_named(store, name).map(Subject::Function);

@@ -25,9 +25,17 @@ pub const PART: Part = Part {
 
 const TARGET: Target = Target::Times(1.01);
 
-/// Stacks, threads, the seconds of a phase, and pairs of phases. A phase is no longer than the time
-/// between refreshes, and `top` rests while it is paused, so it has more than its usual share.
-const CASES: [(u64, usize, u64, usize); 2] = [(1_000, 2, 1, 30), (100_000, 2, 5, 20)];
+const THREADS: u64 = 2;
+
+/// Stacks, `top`'s options, the seconds of a phase, and pairs of phases. A phase is no longer than the
+/// time between refreshes, and `top` rests while it is paused, so it has more than its usual share.
+///
+/// The last case has no target. Its refreshes stand out of the noise, and show what each costs.
+const CASES: [(u64, &[&str], u64, usize); 3] = [
+    (1_000, &[], 1, 30),
+    (100_000, &[], 5, 20),
+    (100_000, &["--interval", "100ms"], 1, 20),
+];
 
 fn run(bench: &mut Bench) -> Result<Table> {
     ensure!(
@@ -35,10 +43,10 @@ fn run(bench: &mut Bench) -> Result<Table> {
         "tmux is not installed"
     );
     let mut table = Table::new(
-        "A program that does nothing but enter stacks and allocate, with `top` in tmux.",
+        "A program that does nothing but enter stacks and allocate on two threads, with `top` in tmux.",
         [
             "stacks",
-            "threads",
+            "options",
             "µs a round, `top` paused",
             "`top` running",
             &format!("ratio ({TARGET})"),
@@ -47,17 +55,17 @@ fn run(bench: &mut Bench) -> Result<Table> {
         ],
     );
     let contender = bench.contender("many_stacks", Profiler::Ccprof)?;
-    for (stacks, threads, seconds, pairs) in CASES {
+    for (stacks, options, seconds, pairs) in CASES {
         let recordings = TempDir::new()?;
         let mut command = contender.command(recordings.path());
-        command.args([stacks, 0, threads as u64].map(|number| number.to_string()));
+        command.args([stacks, 0, THREADS].map(|number| number.to_string()));
         let mut program = Program(
             command
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
                 .spawn()?,
         );
-        let top = Top::start(bench, recordings.path())?;
+        let top = Top::start(bench, recordings.path(), options)?;
 
         let (mut pairs, cpu_before) = (
             vec![[Phase::default(); 2]; bench.rounds(pairs)],
@@ -81,10 +89,13 @@ fn run(bench: &mut Bench) -> Result<Table> {
         );
         table.push(vec![
             stacks.to_string(),
-            threads.to_string(),
+            options.join(" "),
             number(alone),
             number(watched),
-            TARGET.verdict(watched, alone),
+            match options {
+                [] => TARGET.verdict(watched, alone),
+                _ => format!("{}, no target", TARGET.ratio(watched, alone)),
+            },
             format!("{:.3}", standard_error(&ratios)),
             format!("{}%", number(100.0 * share)),
         ]);
@@ -144,13 +155,14 @@ struct Top {
 
 impl Top {
     /// Returns once it shows the rates of the workload's centres.
-    fn start(bench: &Bench, recordings: &Path) -> Result<Self> {
+    fn start(bench: &Bench, recordings: &Path, options: &[&str]) -> Result<Self> {
         let top = Self {
             sockets: TempDir::new()?,
         };
         let tool = bench.cargo_ccprof().get_program().display().to_string();
         let folder = recordings.display().to_string();
-        top.tmux(&["new-session", "-d", "-x120", "-y40", &tool, "top", &folder])?;
+        let words = ["new-session", "-d", "-x120", "-y40", &tool, "top", &folder];
+        top.tmux(&[&words, options].concat())?;
         let started = Instant::now();
         loop {
             let screen = top.tmux(&["capture-pane", "-p"])?;
