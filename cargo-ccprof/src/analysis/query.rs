@@ -1,7 +1,7 @@
 //! One stack's or one function's costs, from a profile that is not loaded.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, BinaryHeap};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -55,7 +55,7 @@ impl Figures {
 pub fn answer(store: &Store, what: &str, metric: Option<Metric>, limit: usize) -> Result<Answer> {
     let subject = subject(store, what)?;
     let pattern = matches!(subject, Subject::Matches(..)).then(|| what.to_owned());
-    let (function, mut stacks) = match subject {
+    let (function, stacks) = match subject {
         Subject::Matches(frame, matches) => {
             let mut stacks = store.costs_of_frame(frame)?;
             stacks.retain(|it| matches.binary_search(&it.stack).is_ok());
@@ -65,16 +65,16 @@ pub fn answer(store: &Store, what: &str, metric: Option<Metric>, limit: usize) -
         Subject::Stack(stack) => (None, vec![store.costs_of_stack(stack)?]),
     };
     let (total, stack_count) = (Figures::of(&stacks), stacks.len());
-    stacks.sort_by_cached_key(|stack| {
-        (
-            Reverse(metric.map(|metric| metric.of(&stack.inherited))),
-            dearest_first(&stack.inherited),
-        )
-    });
-    let shown = stacks
-        .chunks(1)
+    let rank = |(at, stack): (usize, &StoredStack)| {
+        let chosen = metric.map(|metric| metric.of(&stack.inherited));
+        Reverse((Reverse(chosen), dearest_first(&stack.inherited), at))
+    };
+    let mut ranks = BinaryHeap::from_iter(stacks.iter().enumerate().map(rank));
+    let shown = std::iter::from_fn(|| ranks.pop())
         .take(limit)
-        .map(|one| Ok((store.path(one[0].stack)?, Figures::of(one))));
+        .map(|Reverse((.., at))| {
+            Ok((store.path(stacks[at].stack)?, Figures::of(&stacks[at..=at])))
+        });
     Ok(Answer {
         run: store.run()?,
         function,

@@ -19,7 +19,7 @@ pub struct StoredStack {
 impl Store {
     pub fn frame_named(&self, name: &str) -> Result<Option<FrameId>> {
         for frame in self.frames_with_id(ContentId::of_frame(name))? {
-            if self.frame(frame)?.name == name {
+            if self.frame_name(frame)? == name {
                 return Ok(Some(frame));
             }
         }
@@ -73,7 +73,7 @@ impl Store {
                 "stack {} does not follow a parent",
                 stack.0
             );
-            names.push(self.frame(row.stack.frame)?.name);
+            names.push(self.frame_name(row.stack.frame)?);
             next = row.stack.parent;
         }
         names.reverse();

@@ -206,6 +206,17 @@ impl Store {
         )?)
     }
 
+    /// Quicker than the whole frame, which has its source lines.
+    pub fn frame_name(&self, frame: FrameId) -> Result<String> {
+        #[derive(serde::Deserialize)]
+        struct Named {
+            name: String,
+        }
+        let [text, _] = self.frame_ranges(frame)?;
+        let named: Named = serde_json::from_slice(&self.read(Section::FrameTexts, text)?)?;
+        Ok(named.name)
+    }
+
     pub fn frames(&self) -> Result<Vec<Frame>> {
         let ids = (0..self.row_count(Section::Frames) as u32).map(FrameId);
         ids.map(|id| self.frame(id)).collect()

@@ -119,11 +119,21 @@ impl Pages {
     }
 
     fn read_from(&self, disk: &Disk, range: Range<usize>) -> Result<Vec<u8>> {
+        let numbers = range.start / PAGE..range.end.div_ceil(PAGE);
+        // A long stretch is wanted only once.
+        if numbers.len() > 2 {
+            let mut bytes = self.read_pages(&disk.file, numbers)?;
+            bytes.drain(..range.start % PAGE);
+            bytes.truncate(range.len());
+            return Ok(bytes);
+        }
         let (mut checked, mut bytes) = (disk.checked.borrow_mut(), Vec::with_capacity(range.len()));
-        for number in range.start / PAGE..range.end.div_ceil(PAGE) {
+        for number in numbers {
             let page = match checked.entry(number) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(place) => place.insert(self.read_page(&disk.file, number)?),
+                Entry::Vacant(place) => {
+                    place.insert(self.read_pages(&disk.file, number..number + 1)?)
+                }
             };
             let start = number * PAGE;
             bytes.extend_from_slice(
@@ -133,12 +143,16 @@ impl Pages {
         Ok(bytes)
     }
 
-    fn read_page(&self, file: &File, number: usize) -> Result<Vec<u8>> {
-        let start = number * PAGE;
-        let (mut page, mut checksum) = (vec![0; PAGE.min(self.body_length - start)], [0; CHECKSUM]);
-        file.read_exact_at(&mut page, start as u64)?;
-        file.read_exact_at(&mut checksum, (self.body_length + number * CHECKSUM) as u64)?;
-        check(&page, &checksum)?;
-        Ok(page)
+    fn read_pages(&self, file: &File, numbers: Range<usize>) -> Result<Vec<u8>> {
+        let (start, end) = (numbers.start * PAGE, numbers.end * PAGE);
+        let mut pages = vec![0; end.min(self.body_length) - start];
+        let mut checksums = vec![0; numbers.len() * CHECKSUM];
+        file.read_exact_at(&mut pages, start as u64)?;
+        file.read_exact_at(
+            &mut checksums,
+            (self.body_length + numbers.start * CHECKSUM) as u64,
+        )?;
+        check(&pages, &checksums)?;
+        Ok(pages)
     }
 }
