@@ -14,7 +14,7 @@ const EXPECTED: [(&str, [u64; 3]); 6] = [
     ("nothing", [0, 0, 0]),
 ];
 
-/// Optimising the two foreign allocators would take most of their test's time.
+/// Optimising the two foreign allocators would take half of their test's time.
 const QUICK_C: [(&str, &str); 1] = [("CFLAGS", "-O0 -g0")];
 
 fn totals(export: &Export) -> [u64; 2] {
