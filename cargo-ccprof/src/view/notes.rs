@@ -104,9 +104,7 @@ pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
         Metric::Cpu => format!(
             "No CPU tick fell, so time by centre is unknown: the program ran too briefly. {LENGTHEN}"
         ),
-        Metric::Peak | Metric::Live | Metric::Lag | Metric::Use | Metric::Drag | Metric::Void
-            if filter::is_of_one_thread(run) =>
-        {
+        _ if metric.is_of_the_heap() && filter::is_of_one_thread(run) => {
             "The heap's figures belong to no thread, so `--thread` cannot be used with them.".into()
         }
         Metric::Peak | Metric::Live if run.heap.is_none() => {
