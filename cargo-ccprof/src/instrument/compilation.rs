@@ -15,7 +15,7 @@ use super::invocation::Invocation;
 use super::notes::Notes;
 use super::shadow::{Replacements, Shadow};
 use super::tools::joined;
-use super::{HeapMode, Settings, probes};
+use super::{HeapMode, Settings, fingerprint, probes};
 
 /// Tells `#[cost_centre]` to expand.
 const INSTRUMENT_VARIABLE: &str = "CCPROF_INSTRUMENT";
@@ -128,13 +128,8 @@ impl<'a> Compilation<'a> {
         };
         let line = self.added_line(&source, centres, adds_allocator);
         replacements.insert(root_name.clone(), format!("{source}\n{line}"));
-        let base = self
-            .settings
-            .build_dir
-            .join("shadow")
-            .join(self.invocation.unit());
         let shadow = Shadow::new(
-            base,
+            self.shadow_base(),
             self.invocation.source_folder(),
             &highest_source_folder(),
             &replacements,
@@ -178,6 +173,15 @@ impl<'a> Compilation<'a> {
             _ => Handling::ReleaseAtMetadata,
         };
         self.run(rustc, handling, Some(&shadow))
+    }
+
+    /// Cargo gives some crates no hash, so their names alone are not unique. The path is the same
+    /// each time that a crate is compiled, which keeps the hits of sccache and of incremental builds.
+    fn shadow_base(&self) -> PathBuf {
+        let invocation = &self.invocation;
+        let place = fingerprint((&invocation.out_dir, invocation.root()));
+        let name = format!("{}-{place}", invocation.unit());
+        self.settings.build_dir.join("shadow").join(name)
     }
 
     fn rustc(&self, mut arguments: Vec<OsString>) -> Result<Command> {

@@ -1,6 +1,8 @@
 //! A project's own settings and build scripts do no harm.
 
-use ccprof_tests::{Export, Run, root};
+use std::fs;
+
+use ccprof_tests::{Export, Run, file_times, root};
 
 use crate::support::*;
 
@@ -32,4 +34,30 @@ fn a_build_script_records_nothing_and_strip_hides_no_function() {
     program.env("CCPROF_DIR", dir.path()).succeed();
     let json = Export::of(dir.path()).json.to_string();
     assert!(json.contains("bare::unannotated"), "{json}");
+}
+
+/// Cargo gives a `cdylib` no hash, so these builds compile crates of one name.
+#[test]
+fn builds_that_race_leave_the_sources_alone() {
+    let project = BareProject::new(
+        "[lib]\ncrate-type = ['cdylib', 'rlib']\n[profile.twin]\ninherits = 'dev'",
+    );
+    fs::remove_file(project.dir.path().join("src/main.rs")).unwrap();
+    let module = "pub fn work(n: usize) -> Vec<u8> { vec![0; n] }\n";
+    for n in 0..150 {
+        project.write(&format!("src/m{n}.rs"), module);
+    }
+    let root = String::from_iter((0..150).map(|n| format!("pub mod m{n};\n")));
+    let sources = project.dir.path().join("src");
+    for round in 0..3 {
+        project.write("src/lib.rs", &format!("{root}// {round}\n"));
+        let before = file_times(&sources);
+        std::thread::scope(|scope| {
+            for profile in ["dev", "twin"] {
+                let mut build = project.ccprof(&["build", "--quiet", "--profile", profile]);
+                scope.spawn(move || assert_eq!(build.succeed().stderr, ""));
+            }
+        });
+        assert_eq!(file_times(&sources), before);
+    }
 }
