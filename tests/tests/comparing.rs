@@ -9,6 +9,7 @@ use ccprof_tests::{Finished, Page, Project, Run, ccprof, file_times};
 use tempfile::TempDir;
 
 const FAILED: Option<i32> = Some(3);
+const CANNOT_JUDGE: Option<i32> = Some(4);
 const ERROR: Option<i32> = Some(1);
 
 /// Holds an output folder for each run below.
@@ -66,14 +67,55 @@ fn what_cannot_be_seen_is_said() {
     assert_ends(&gate, Some(0), "In cpu, the noise of");
     let hidden = command("report old --hide versions --hide legacy --hide bulk").finish();
     assert_ends(&hidden, Some(0), "that the filters leave have nothing");
+}
 
-    let failed = scratch();
-    let project = Project::fixture("kept");
-    let mut run = project.ccprof(&["run", "-o"]);
-    run.arg(failed.path()).fail_with("panicked");
-    let mut gate = command("diff --metric entries --fail-above 0 old");
-    let gate = gate.arg(failed.path()).finish();
-    assert_ends(&gate, Some(0), "The new run exited with status 101, so");
+#[test]
+fn no_gate_passes_a_run_that_it_cannot_judge() {
+    let (project, folder) = (Project::fixture("kept"), scratch());
+    let at = |name: &str| folder.path().join(name);
+    let record = |name: &str, arguments: &[&str], max_stacks: &str| {
+        let mut run = project.ccprof(&["run", "-o"]);
+        run.arg(at(name)).args(arguments);
+        run.env("CCPROF_MAX_STACKS", max_stacks).finish();
+    };
+    record("whole", &["1", "1"], "100");
+    record("panicked", &["1"], "100");
+    record("overflowed", &["1", "1"], "6");
+    record("cut-short", &["--repeat=3", "1"], "100");
+    let program = project.build(&[]);
+    for (name, arguments) in [("damaged", &["1", "1"][..]), ("recorded-panic", &["1"])] {
+        let mut program = Command::new(&program);
+        program.args(arguments).env("CCPROF_DIR", at(name)).finish();
+    }
+    fs::write(at("damaged/1-0.ccrec"), "no recording").unwrap();
+    fs::write(at("ccprof-budgets.toml"), "[total]\nallocs = 1_000").unwrap();
+    let gate = |line: &str| command(line).current_dir(folder.path()).finish();
+    assert_ends(&gate("merge whole panicked -o merged"), Some(0), "");
+
+    for (run, reason) in [
+        ("panicked", "run exited with status 101"),
+        ("recorded-panic", "run exited with status 101"),
+        ("merged", "run exited with status 101"),
+        ("overflowed", "run overflowed"),
+        ("damaged", "run lacks the recording"),
+        ("cut-short", "the number of repeats"),
+    ] {
+        for line in [
+            format!("check {run}"),
+            format!("check {run} --write --budgets written.toml"),
+            format!("diff whole {run} --fail-above 1000 --hide parse"),
+            format!("diff {run} whole --fail-above 0 --metric entries --markdown"),
+        ] {
+            assert_ends(&gate(&line), CANNOT_JUDGE, reason);
+        }
+    }
+    assert!(!at("written.toml").exists());
+    let lacking = gate("diff whole whole --fail-above 0 --metric peak");
+    assert_ends(&lacking, CANNOT_JUDGE, "did not measure peak");
+    assert_ends(&gate("check whole"), Some(0), "passed");
+    assert_ends(&gate("check merged --allow-ending 101"), Some(0), "passed");
+    assert_ends(&gate("check merged --allow-ending 1"), CANNOT_JUDGE, "101");
+    assert_ends(&gate("diff whole panicked"), Some(0), "status 101");
 }
 
 #[test]
@@ -373,8 +415,8 @@ fn budgets_are_by_centre_or_stack_and_their_faults_have_lines() {
     assert_ends(&check("[total]\n\nalloc = 3"), ERROR, "toml:3: unknown key");
     assert_ends(
         &check("[total]\npeak = '1 MiB'"),
-        ERROR,
-        "toml:2: this profile did not measure peak",
+        CANNOT_JUDGE,
+        "The run did not measure peak",
     );
 }
 

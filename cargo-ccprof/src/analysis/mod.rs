@@ -9,6 +9,7 @@ mod centres;
 mod cutoff;
 pub mod diff;
 pub mod filter;
+pub mod fitness;
 mod heap;
 mod hot_spots;
 pub mod interval;

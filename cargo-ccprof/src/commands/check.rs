@@ -5,15 +5,17 @@ use std::process::ExitStatus;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use super::gate::{Allowed, Verdict};
 use super::reading::{self, growth_percentage};
 use crate::analysis::budgets::{self, Budget, Fault};
+use crate::analysis::fitness::{self, Obstacle};
 use crate::analysis::{CallTree, Metric};
-use crate::profile::{Quoting, printable};
+use crate::profile::{Ending, Quoting, printable};
 use crate::{output, view};
 
 const DEFAULT_FILE: &str = "ccprof-budgets.toml";
 
-/// Hold a profile against budgets, and exit with status 3 if one is exceeded
+/// Hold a profile against budgets, and exit with status 3 if one is exceeded, or 4 if the run cannot be judged
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// A profile file, an output folder, or a folder of recordings [default: the latest run]
@@ -35,6 +37,9 @@ pub struct Args {
     /// With --write, what to limit, parted by commas [default: allocs, bytes, and after --heap peak and live]
     #[arg(long, value_enum, value_delimiter = ',', requires = "write")]
     metric: Vec<Metric>,
+
+    #[command(flatten)]
+    allowed: Allowed,
 }
 
 pub fn run(args: Args) -> Result<ExitStatus> {
@@ -48,8 +53,7 @@ pub fn run(args: Args) -> Result<ExitStatus> {
     let file = args.budgets.clone().unwrap_or_else(nearest_file);
     let load = || output::load_profile(args.profile.as_deref(), Quoting::None);
     if args.write {
-        write(&CallTree::new(&load()?), &args, &file)?;
-        return Ok(ExitStatus::default());
+        return write(&CallTree::new(&load()?), &args, &file);
     }
     ensure!(
         file.exists(),
@@ -71,8 +75,8 @@ pub fn run(args: Args) -> Result<ExitStatus> {
 
     let profile = load()?;
     let tree = CallTree::new(&profile);
-    if let Some(fault) = unknown_figure(&tree, &budgets) {
-        return Err(explain(vec![fault]));
+    if let Some(status) = refuse(&tree, &budgets, &args.allowed.endings)? {
+        return Ok(status);
     }
     let checked = budgets::check(&tree, &budgets);
     let text = view::budgets::outcomes(&tree, &file_name, &checked);
@@ -82,9 +86,13 @@ pub fn run(args: Args) -> Result<ExitStatus> {
         "{}\n       If the code has gone, delete its budget.",
         explain(checked.faults)
     );
-    Ok(reading::verdict(
-        !checked.outcomes.iter().any(|it| it.is_over()),
-    ))
+    let is_over = checked.outcomes.iter().any(|it| it.is_over());
+    Ok(if is_over {
+        Verdict::Failed
+    } else {
+        Verdict::Passed
+    }
+    .into())
 }
 
 fn nearest_file() -> PathBuf {
@@ -95,31 +103,33 @@ fn nearest_file() -> PathBuf {
         .unwrap_or_else(|| DEFAULT_FILE.into())
 }
 
-/// The first limit that would pass only because its figure is unknown.
-fn unknown_figure(tree: &CallTree, budgets: &[Budget]) -> Option<Fault> {
-    let mut limits = budgets
-        .iter()
-        .flat_map(|budget| budget.limits.iter().map(move |it| (budget, it)));
-    let (_, limit) = limits.find(|(budget, limit)| match limit.metric {
-        // Without ticks the clocks still give the total, and no stack took longer than that.
-        Metric::Cpu => {
-            !tree.has_data(Metric::Cpu) && budget.pattern.is_some() && tree.cpu_ns() > limit.most
-        }
-        Metric::Wall => !tree.has_data(Metric::Wall),
-        metric => !metric.is_measured(&tree.profile.run),
-    })?;
-    let reason = view::no_data(tree, limit.metric).unwrap_or_default();
-    let message = format!(
-        "this profile did not measure {}. {reason}",
-        limit.metric.name()
-    );
-    Some(Fault {
-        line: limit.line,
-        message,
-    })
+/// Says why, and gives the status, if the run might meet the limits only for want of figures.
+fn refuse(tree: &CallTree, budgets: &[Budget], allowed: &[Ending]) -> Result<Option<ExitStatus>> {
+    let limits = || {
+        let budgets = budgets.iter();
+        budgets.flat_map(|budget| budget.limits.iter().map(move |it| (budget, it)))
+    };
+    let is_limited = |metric: &Metric| limits().any(|(_, limit)| limit.metric == *metric);
+    let metrics = Vec::from_iter(Metric::ALL.into_iter().filter(is_limited));
+    let mut obstacles = fitness::obstacles(&tree.profile.run, &metrics, allowed);
+    for (budget, limit) in limits().filter(|(_, limit)| !tree.has_data(limit.metric)) {
+        let needs_ticks = match limit.metric {
+            // Without ticks the clocks still give the total, and no stack took longer than that.
+            Metric::Cpu => budget.pattern.is_some() && tree.cpu_ns() > limit.most,
+            metric => metric == Metric::Wall,
+        };
+        let obstacle = Obstacle::Unmeasured(limit.metric);
+        obstacles.extend((needs_ticks && !obstacles.contains(&obstacle)).then_some(obstacle));
+    }
+    if obstacles.is_empty() {
+        return Ok(None);
+    }
+    let text = view::budgets::refusal(tree, &obstacles);
+    reading::print(|out| out.write_all(text.as_bytes()))?;
+    Ok(Some(Verdict::CannotJudge.into()))
 }
 
-fn write(tree: &CallTree, args: &Args, file: &Path) -> Result<()> {
+fn write(tree: &CallTree, args: &Args, file: &Path) -> Result<ExitStatus> {
     let run = &tree.profile.run;
     let wanted = match (&args.metric[..], run.heap) {
         ([], None) => &[Metric::Allocs, Metric::Bytes][..],
@@ -128,13 +138,13 @@ fn write(tree: &CallTree, args: &Args, file: &Path) -> Result<()> {
     };
     let metrics = Vec::from_iter(Metric::ALL.into_iter().filter(|it| wanted.contains(it)));
     let budgets = budgets::from_run(tree, &metrics, args.slack);
-    if let Some(fault) = unknown_figure(tree, &budgets) {
-        bail!("cannot write budgets: {}", fault.message);
+    if let Some(status) = refuse(tree, &budgets, &args.allowed.endings)? {
+        return Ok(status);
     }
     output::write_budgets(file, &view::budgets::file(&budgets))?;
-    for note in view::budgets::notes(run) {
-        crate::console::print_note(&printable(&note));
+    for note in &run.notes {
+        crate::console::print_note(&printable(note));
     }
     crate::console::print_status(&format!("wrote {}", file.display()));
-    Ok(())
+    Ok(Verdict::Passed.into())
 }

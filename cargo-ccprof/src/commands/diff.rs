@@ -5,10 +5,12 @@ use std::process::ExitStatus;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::gate::{Allowed, Verdict};
 use super::reading::{self, Filters, growth_percentage, percentage};
 use crate::analysis::diff::{Comparison, DEFAULT_DRIFT_PERCENT, Gate};
+use crate::analysis::fitness;
 use crate::analysis::{CallTree, Metric};
-use crate::profile::Profile;
+use crate::profile::{Ending, Profile};
 use crate::view::diff::Report;
 use crate::{output, view};
 
@@ -25,7 +27,7 @@ pub struct Args {
     #[arg(long, value_enum, value_delimiter = ',')]
     metric: Vec<Metric>,
 
-    /// Exit with status 3 if the total or any stack, a new one included, grows by more than this
+    /// Exit with status 3 if the total or any stack, a new one included, grows by more than this, and 4 if a run cannot be judged
     #[arg(long, value_name = "PERCENT", value_parser = growth_percentage, allow_negative_numbers = true)]
     fail_above: Option<f64>,
 
@@ -33,6 +35,9 @@ pub struct Args {
     #[arg(long, value_name = "PERCENT", value_parser = percentage, allow_negative_numbers = true)]
     #[arg(default_value_t = 1.0, requires = "fail_above")]
     negligible: f64,
+
+    #[command(flatten)]
+    allowed: Allowed,
 
     /// How much the machine's speed may differ between the runs; it adds to the noise of times
     #[arg(long, value_name = "PERCENT", value_parser = growth_percentage, allow_negative_numbers = true)]
@@ -76,10 +81,22 @@ pub fn run(args: Args) -> Result<ExitStatus> {
     });
     let [old, new] = args.filters.apply([old?, new?])?;
     let comparison = Comparison::new(&old, &new, args.drift);
-    let metrics = match args.metric.is_empty() {
-        true => comparison.default_metrics(),
-        false => chosen_metrics(&args.metric, [(&args.old, &old), (&new_path, &new)])?,
+    let is_gate = args.fail_above.is_some();
+    if !is_gate {
+        check_measured(&args.metric, [(&args.old, &old), (&new_path, &new)])?;
+    }
+    let mut metrics = Vec::new();
+    for metric in &args.metric {
+        metrics.extend((!metrics.contains(metric)).then_some(*metric));
+    }
+    let obstacles = match is_gate {
+        true => obstacles(&metrics, [&old, &new], &args.allowed.endings),
+        false => Vec::new(),
     };
+    metrics.retain(|it| it.is_measured(&old.run) && it.is_measured(&new.run));
+    if metrics.is_empty() {
+        metrics = comparison.default_metrics();
+    }
     let report = Report {
         comparison: &comparison,
         differences: metrics
@@ -90,6 +107,7 @@ pub fn run(args: Args) -> Result<ExitStatus> {
             limit_percent,
             negligible_percent: args.negligible,
         }),
+        obstacles,
         are_metrics_chosen: !args.metric.is_empty(),
         is_inverted: args.filters.invert,
         cutoff_percent: args.cutoff,
@@ -112,12 +130,39 @@ pub fn run(args: Args) -> Result<ExitStatus> {
     if let Some(folder) = folder.filter(|_| args.open) {
         output::open_page(&folder.join(view::PAGE_FILE))?;
     }
-    Ok(reading::verdict(report.breaches().is_empty()))
+    Ok(ExitStatus::from(match report.breaches().is_empty() {
+        _ if !report.obstacles.is_empty() => Verdict::CannotJudge,
+        true => Verdict::Passed,
+        false => Verdict::Failed,
+    }))
 }
 
-/// Zeros that mean "unknown" would pass or fail the gate for no reason.
-fn chosen_metrics(chosen: &[Metric], sides: [(&Path, &Profile); 2]) -> Result<Vec<Metric>> {
-    let mut metrics = Vec::new();
+/// Unless metrics are `chosen`, a gate is meant for allocations and for all that either run measured.
+fn obstacles(chosen: &[Metric], sides: [&Profile; 2], allowed: &[Ending]) -> Vec<String> {
+    let is_meant = |metric: &Metric| match (chosen, metric) {
+        ([], Metric::Allocs) => true,
+        ([], Metric::Words | Metric::Use) => false,
+        ([], _) => sides.iter().any(|side| metric.is_measured(&side.run)),
+        _ => chosen.contains(metric),
+    };
+    let metrics = Vec::from_iter(Metric::ALL.into_iter().filter(is_meant));
+    let mut reasons = Vec::new();
+    for (subject, profile) in ["The old run", "The new run"].into_iter().zip(sides) {
+        let found = fitness::obstacles(&profile.run, &metrics, allowed);
+        if !found.is_empty() {
+            let tree = CallTree::new(profile);
+            reasons.extend(
+                found
+                    .iter()
+                    .map(|it| view::fitness::reason(subject, &tree, it)),
+            );
+        }
+    }
+    reasons
+}
+
+/// Zeros that mean "unknown" would show as changes.
+fn check_measured(chosen: &[Metric], sides: [(&Path, &Profile); 2]) -> Result<()> {
     for &metric in chosen {
         for (path, profile) in sides {
             if !metric.is_measured(&profile.run) {
@@ -129,11 +174,8 @@ fn chosen_metrics(chosen: &[Metric], sides: [(&Path, &Profile); 2]) -> Result<Ve
                 );
             }
         }
-        if !metrics.contains(&metric) {
-            metrics.push(metric);
-        }
     }
-    Ok(metrics)
+    Ok(())
 }
 
 /// A run's folder has a page of the same name, which must not be lost.

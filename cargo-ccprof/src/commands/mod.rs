@@ -6,6 +6,7 @@ pub mod completions;
 pub mod diff;
 mod examples;
 pub mod export;
+mod gate;
 pub mod line;
 pub mod merge;
 mod profiling;

@@ -1,9 +1,7 @@
 //! What the commands that read a profile share: choosing it, and printing what comes of it.
 
 use std::io;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::ExitStatus;
 
 use anyhow::{Context, Result, bail};
 
@@ -113,13 +111,6 @@ pub fn print(fill: impl output::Fill) -> Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to stdout"),
     }
-}
-
-/// The status of `diff` and `check`. An error has 1, and a wrong command line 2.
-pub fn verdict(has_passed: bool) -> ExitStatus {
-    const FAILED: i32 = 3;
-    // As `wait` gives it, the code is in the second byte.
-    ExitStatus::from_raw(if has_passed { 0 } else { FAILED << 8 })
 }
 
 pub fn percentage(text: &str) -> Result<f64, &'static str> {

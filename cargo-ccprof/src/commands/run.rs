@@ -50,6 +50,6 @@ pub fn run(
     let mut relay = Relay::start()?;
     let command = || Ok(launch.recording(&folder.recordings()));
     let run = || program::run(command, profiling.repeat, &mut relay);
-    let (status, watched) = window.watch(&folder.recordings(), run);
-    profiling.finish(&build, &launch.words, &folder, status?, watched)
+    let (runs, watched) = window.watch(&folder.recordings(), run);
+    profiling.finish(&build, &launch.words, &folder, runs?, watched)
 }

@@ -88,7 +88,7 @@ fn run(goal: Goal, args: Common, only_doctests: bool) -> Result<ExitStatus> {
     let build = args.profiling.prepare(goal, &args.selection)?;
     let folder = RunFolder::create(build.own_dir())?;
     let mut relay = Relay::start()?;
-    let status = harness::run(
+    let runs = harness::run(
         &build,
         &words,
         &folder.recordings(),
@@ -97,13 +97,13 @@ fn run(goal: Goal, args: Common, only_doctests: bool) -> Result<ExitStatus> {
     )?;
     // The build failed, and cargo has said why, or there was nothing to run.
     if recording::files_in(&folder.recordings())?.is_empty() {
-        if status.success() && !args.no_run && !words.contains(&"--list".into()) {
+        if runs.status.success() && !args.no_run && !words.contains(&"--list".into()) {
             crate::print_warning(
                 "nothing was recorded, so there is no profile; doctests and the tests of procedural macros do not record",
             );
         }
         folder.discard()?;
-        return Ok(status);
+        return Ok(runs.status);
     }
     build.warn_of_idle_patterns();
     let command = ["cargo"].iter().chain(goal.words()).map(OsString::from);
@@ -111,7 +111,7 @@ fn run(goal: Goal, args: Common, only_doctests: bool) -> Result<ExitStatus> {
         &build,
         &Vec::from_iter(command.chain(words)),
         &folder,
-        status,
+        runs,
         Watched::default(),
     )
 }

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::profile::{Profile, Quoting, Store};
+use crate::profile::{Ending, Profile, Quoting, Store};
 use crate::view::{self, PAGE_FILE};
 use crate::{recording, run};
 
@@ -29,8 +29,14 @@ pub type Files = Vec<(String, Vec<u8>)>;
 pub fn load_profile(path: Option<&Path>, quoting: Quoting) -> Result<Profile> {
     match find(path)? {
         Found::Recordings(files) => from_recordings(&files, quoting),
-        Found::Profile(file) if quoting == Quoting::Lines => Profile::load(&file),
-        Found::Profile(file) => Ok(Profile::load(&file)?.without_source()),
+        Found::Profile(file) => {
+            let mut profile = Profile::load(&file)?;
+            profile.run.infer_outcome();
+            Ok(match quoting {
+                Quoting::Lines => profile,
+                _ => profile.without_source(),
+            })
+        }
     }
 }
 
@@ -48,6 +54,9 @@ fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
     if is_running {
         let ending =
             "was still running: these are its costs so far, and \"at exit\" means that moment";
+        // A process that is running has left no status yet.
+        profile.run.endings.remove(&Ending::Unknown);
+        profile.run.endings.insert(Ending::Running);
         profile.run.ending = Some(ending.to_owned());
         for origin in &mut profile.run.origins {
             origin.ending = Some(ending.to_owned());

@@ -13,6 +13,7 @@ mod lookup;
 mod merge;
 mod model;
 mod order;
+mod outcome;
 mod printable;
 mod prune;
 #[cfg(test)]
@@ -29,6 +30,7 @@ pub use hash::ContentId;
 pub use heap::*;
 pub use merge::Merge;
 pub use model::*;
+pub use outcome::{Ending, Loss};
 pub use printable::printable;
 pub use sites::*;
 #[cfg(test)]

@@ -1,8 +1,10 @@
 //! The tables of a profile. Ids are indices into them.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Heap, Held, Reads, Site};
+use super::{Ending, Heap, Held, Loss, Reads, Site};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -66,7 +68,13 @@ pub struct Run {
     pub processes: u32,
     /// How the program ended, such as "exited with status 3"; unknown if ccprof did not start it.
     pub ending: Option<String>,
-    /// False if the global allocator was out of reach: `allocs`, `bytes` and `words` are then unknown, not zero.
+    /// Each way in which it did. Empty only in an earlier release's file: see [`Run::infer_outcome`].
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub endings: BTreeSet<Ending>,
+    /// Each has a note too.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub losses: BTreeSet<Loss>,
+    /// False if every process's global allocator was out of reach: `allocs`, `bytes` and `words` are then unknown, not zero.
     pub allocations_seen: bool,
     /// Whether wall-clock time was sampled.
     pub wall: bool,

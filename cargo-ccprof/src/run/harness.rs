@@ -5,7 +5,7 @@ use std::env;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -32,18 +32,18 @@ fn rebuild_mark(recordings: &Path) -> PathBuf {
     recordings.join("rebuild")
 }
 
-/// `words` follow cargo's options. Gives cargo's exit status.
+/// `words` follow cargo's options.
 pub fn run(
     build: &Build,
     words: &[OsString],
     recordings: &Path,
     repeat: u32,
     relay: &mut Relay,
-) -> Result<ExitStatus> {
+) -> Result<program::Runs> {
     loop {
-        let status = program::run(|| cargo(build, words, recordings), repeat, relay)?;
+        let runs = program::run(|| cargo(build, words, recordings), repeat, relay)?;
         if std::fs::remove_file(rebuild_mark(recordings)).is_err() {
-            return Ok(status);
+            return Ok(runs);
         }
     }
 }

@@ -10,11 +10,10 @@ use crate::instrument::auto::Level;
 use crate::profile::Build;
 
 pub fn of(config: &Config, modes: &Modes, plan: &AutoPlan) -> Build {
-    let has_level = |level| {
-        plan.selections
-            .values()
-            .any(|selection| selection.level == level)
-    };
+    // Only a member of the workspace has a folder.
+    let selections = plan.selections.values();
+    let (members, dependencies): (Vec<_>, Vec<_>) = selections.partition(|it| it.folder.is_some());
+    let has_level = |level| members.iter().any(|selection| selection.level == level);
     let automatic = [(Level::All, "auto=all"), (Level::Default, "auto")]
         .into_iter()
         .find_map(|(level, name)| has_level(level).then_some(name));
@@ -24,6 +23,7 @@ pub fn of(config: &Config, modes: &Modes, plan: &AutoPlan) -> Build {
         toolchain: format!("{version} for {}", config.target),
         modes: automatic
             .into_iter()
+            .chain((!dependencies.is_empty()).then_some("auto-deps"))
             .chain(modes.names())
             .map(str::to_owned)
             .collect(),

@@ -3,11 +3,12 @@
 use std::fmt::Write;
 
 use super::abridged::{Abridger, TEXT_COLUMNS};
-use super::{notes, units};
+use super::{fitness, units};
 use crate::analysis::budgets::{Budget, Checked, Limit, Outcome, Scope};
 use crate::analysis::filter::quoted;
+use crate::analysis::fitness::Obstacle;
 use crate::analysis::{CallTree, Metric};
-use crate::profile::{Run, printable};
+use crate::profile::printable;
 use crate::view::diff::figures::figure;
 use crate::view::document::Block;
 
@@ -60,10 +61,14 @@ pub fn is_unedited(text: &str) -> bool {
         .is_some_and(|(_, body)| text.starts_with(&first_line(body)))
 }
 
-/// A run that stopped early meets any budget, so an unusual ending is among them.
-pub fn notes(run: &Run) -> Vec<String> {
-    let ending = notes::unfinished("The program", run);
-    run.notes.iter().cloned().chain(ending).collect()
+/// In the place of any verdict: the run's notes, which have the details, and why it cannot be judged.
+pub fn refusal(tree: &CallTree, obstacles: &[Obstacle]) -> String {
+    let reason = |obstacle| fitness::reason("The run", tree, obstacle);
+    let mut text = Block::Notes(tree.profile.run.notes.clone()).to_string();
+    for reason in obstacles.iter().map(reason) {
+        _ = writeln!(text, "CANNOT JUDGE: {}", printable(&reason));
+    }
+    text
 }
 
 /// Each limit that was exceeded, at its place in the file, then the run's notes and the verdict.
@@ -74,7 +79,7 @@ pub fn outcomes(tree: &CallTree, file_name: &str, checked: &Checked) -> String {
     for outcome in &failures {
         text += &failure(tree, file_name, outcome);
     }
-    let mut notes = notes(&tree.profile.run);
+    let mut notes = tree.profile.run.notes.clone();
     notes.extend(lower_bounds(file_name, outcomes));
     text += &Block::Notes(notes).to_string();
     let limits = units::counted(outcomes.len() as u64, "limit", "limits");

@@ -9,6 +9,7 @@ mod cost_table;
 pub mod diff;
 mod document;
 mod finding;
+pub mod fitness;
 mod flamegraph;
 mod notes;
 mod page;

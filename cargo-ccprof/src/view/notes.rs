@@ -58,15 +58,6 @@ fn slowing(run: &Run) -> Option<String> {
     ))
 }
 
-/// Costs that fell may only be those of a program that stopped early.
-pub fn unfinished(subject: &str, run: &Run) -> Option<String> {
-    let is_planned = |it: &&String| it.ends_with(" status 0") || it.ends_with(" after the window");
-    let ending = run.ending.as_ref().filter(|it| !is_planned(it))?;
-    Some(format!(
-        "{subject} {ending}, so it may not have done all its work."
-    ))
-}
-
 /// Why there is nothing to show of a metric, and what to do about it; `None` if there is something.
 pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
     /// Even the slowest kernel clock ticks several times in this.

@@ -14,9 +14,10 @@ use self::window::Watched;
 use super::SourceOption;
 use crate::console::{self, progress};
 use crate::output::{self, Files, PROFILE_FILE, RunFolder};
-use crate::profile::{Origin, Profile, printable};
+use crate::profile::{Ending, Loss, Origin, Profile, printable};
 use crate::recording;
-use crate::run::{Build, BuildSelection, CargoOptions, Goal, Modes, Request, program};
+use crate::run::program::Runs;
+use crate::run::{Build, BuildSelection, CargoOptions, Goal, Modes, Request};
 use crate::view::{self, PAGE_FILE};
 
 #[derive(clap::Args)]
@@ -56,17 +57,17 @@ impl Profiling {
         })
     }
 
-    /// Writes the reports on a command that ended with `status`, and passes that on.
+    /// Writes the reports on the runs of a command, and passes on the last status.
     pub fn finish(
         &self,
         build: &Build,
         command: &[OsString],
         folder: &RunFolder,
-        status: ExitStatus,
+        runs: Runs,
         window: Watched,
     ) -> Result<ExitStatus> {
-        let passed_on = window.status(status);
-        let report = || self.report(build, command, folder, status, window);
+        let passed_on = window.status(runs.status);
+        let report = || self.report(build, command, folder, runs, window);
         match progress::during("Writing the reports", report) {
             Err(error) if passed_on.success() => return Err(error),
             Err(error) => crate::print_error(&error),
@@ -80,25 +81,33 @@ impl Profiling {
         build: &Build,
         command: &[OsString],
         folder: &RunFolder,
-        status: ExitStatus,
+        runs: Runs,
         window: Watched,
     ) -> Result<()> {
+        let Runs { count, status } = runs;
         let is_still_recording = folder.is_recording();
         let recordings = recording::files_in(&folder.recordings())?;
         ensure!(
             !recordings.is_empty(),
             "the program {} and left no recording in {}; it could not write there, it could not be instrumented, or a runner kept CCPROF_DIR from it",
-            program::describe_ending(status),
+            Ending::from(status),
             folder.recordings().display()
         );
-        let (ending, quoting) = (window.ending(status), self.source.quoting());
+        let ((ending, in_words), quoting) = (window.ending(status), self.source.quoting());
         let whole = || Profile::from_recordings(&recordings, quoting);
         let mut profile = window.profile(whole, quoting)?;
         profile.run.command = command
             .iter()
             .map(|word| word.to_string_lossy().into_owned())
             .collect();
-        profile.run.ending = Some(ending);
+        (profile.run.endings, profile.run.ending) = ([ending].into(), Some(in_words));
+        if count < self.repeat {
+            profile.run.losses.insert(Loss::Extent);
+            profile.run.notes.push(format!(
+                "`--repeat {}` stopped after run {count}, which failed or was interrupted.",
+                self.repeat
+            ));
+        }
         let starts = profile.run.origins.iter().map(|origin| origin.started_ns);
         profile.run.origins = vec![Origin {
             started_ns: starts.min().unwrap_or(0),
@@ -108,6 +117,7 @@ impl Profiling {
         }];
         profile.run.notes.extend(overflow_hint(&profile, status));
         if is_still_recording {
+            profile.run.endings.insert(Ending::Running);
             let later = format!("cargo ccprof report {}", folder.recordings().display());
             profile.run.notes.push(format!(
             "A process that the program started was still running; `{later}` shows its costs since."

@@ -12,8 +12,8 @@ use anyhow::{Context, Result};
 
 use super::duration;
 use crate::analysis::{Metric, interval};
-use crate::profile::{Profile, Quoting};
-use crate::run::{family, program};
+use crate::profile::{Ending, Loss, Profile, Quoting};
+use crate::run::family;
 use crate::{output, recording};
 
 #[derive(Clone, Copy, clap::Args)]
@@ -127,15 +127,17 @@ impl Watched {
         }
     }
 
-    pub fn ending(&self, status: ExitStatus) -> String {
-        let mut ending = program::describe_ending(status);
-        if self.end.is_some() {
-            if self.status(status).success() {
-                ending = ending.replace("killed", "stopped");
+    /// And that in words. How the program shuts down after a window is no part of the profile.
+    pub fn ending(&self, status: ExitStatus) -> (Ending, String) {
+        let ending = Ending::from(status);
+        let words = match &ending {
+            _ if self.end.is_none() => return (ending.clone(), ending.to_string()),
+            Ending::Signal(name) if self.status(status).success() => {
+                format!("was stopped by {name}")
             }
-            ending += " after the window";
-        }
-        ending
+            _ => ending.to_string(),
+        };
+        (Ending::Stopped, words + " after the window")
     }
 
     /// The window's profile; or, with a note that says why, that of the `whole` run.
@@ -146,6 +148,7 @@ impl Watched {
         self.clipped(&whole, quoting).or_else(|error| {
             let mut profile = whole()?;
             let note = format!("These are the costs of the whole run: {error:#}.");
+            profile.run.losses.insert(Loss::Extent);
             profile.run.notes.push(note);
             Ok(profile)
         })

@@ -62,7 +62,6 @@ impl Clocks {
             threads: self.0.keys().cloned().collect(),
             ..Profile::default()
         };
-        profile.run.allocations_seen = true;
         profile.run.cpu_ns = self
             .0
             .values()

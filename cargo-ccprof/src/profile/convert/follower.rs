@@ -72,7 +72,7 @@ fn outline(recording: &Recording, mut process: Process) -> Result<Profile> {
     let (origin, losses) = (process.origin(), take(&mut process.losses));
     let mut outline = tables::of(process, &mut Symbols::new(Quoting::NoPlaces));
     let run = &mut outline.run;
-    run.notes.splice(..0, losses.into_notes());
+    losses.add_to(run);
     (run.command, run.origins) = (origin.command.clone(), vec![origin]);
     if let Some(whole) = recording.records::<raw::Heap>().last() {
         run.heap = Some(heap::reads_of(&whole?.0)?).filter(|_| run.allocations_seen);

@@ -25,7 +25,7 @@ use anyhow::{Context, Result, bail, ensure};
 pub use self::follower::Follower;
 use self::process::Process;
 use self::sum::Sum;
-use super::{Costs, Profile};
+use super::{Costs, Loss, Profile};
 use crate::console::progress;
 use crate::recording::Recording;
 
@@ -81,6 +81,7 @@ fn sum(
     let mut profile = sum.finish()?;
     if let Some(first) = failures.first() {
         let (failed, all) = (failures.len(), failures.len() + added);
+        profile.run.losses.insert(Loss::Process);
         profile.run.notes.push(format!(
             "The costs of {failed} of {all} processes are missing: {first:#}."
         ));

@@ -1,6 +1,6 @@
 //! What one recording says, checked. Ids are the recording's own, and index these tables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,7 +15,7 @@ use super::outcome::{self, Losses};
 use super::sites::ProcessSites;
 use super::symbols::Module;
 use crate::profile::{
-    Build, Costs, FrameId, FrameKind, Latency, Origin, Source, ThreadId, portion,
+    Build, Costs, Ending, FrameId, FrameKind, Latency, Loss, Origin, Source, ThreadId, portion,
 };
 use crate::recording::Recording;
 
@@ -29,8 +29,11 @@ pub struct Process {
     pub allocations_seen: bool,
     pub wall: bool,
     pub is_forked: bool,
-    pub ending: String,
+    /// `None` for a fork, whose parent answers for it.
+    pub ending: Option<(Ending, String)>,
     pub losses: Losses,
+    /// What its build left out, which `notes` tell of.
+    pub build_losses: BTreeSet<Loss>,
     pub notes: Vec<String>,
     pub uninstrumented: Vec<String>,
     pub modules: Vec<Module>,
@@ -98,7 +101,7 @@ impl Process {
             allocations_seen: header.has(Flag::AllocatorCounted),
             wall: header.has(Flag::Wall),
             is_forked: header.has(Flag::Forked),
-            ending: outcome::ending(header),
+            ending: (!header.has(Flag::Forked)).then(|| outcome::ending(header)),
             losses: Losses::of(header),
             ..Self::default()
         };
@@ -352,6 +355,12 @@ impl Process {
             ending: None,
             build: self.build.clone(),
         }
+    }
+
+    /// The crates that it has centres of. For a `cdylib`, they say more than its host's name does.
+    pub fn crates(&self) -> impl Iterator<Item = &str> {
+        let sources = self.frames.iter().flat_map(|frame| &frame.sources);
+        sources.filter_map(|source| source.module.split("::").next())
     }
 
     /// Whether it is a fork that did nothing, as on the way to `exec`.

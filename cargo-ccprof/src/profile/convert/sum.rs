@@ -1,6 +1,6 @@
 //! Adds up the processes of one run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
 use anyhow::{Context, Result};
@@ -11,7 +11,7 @@ use super::process::Process;
 use super::quotes::CentreFiles;
 use super::symbols::Symbols;
 use super::{Quoting, tables};
-use crate::profile::{Build, Merge, Origin, Profile};
+use crate::profile::{Build, Loss, Merge, Origin, Profile};
 
 pub struct Sum {
     merge: Merge,
@@ -20,9 +20,10 @@ pub struct Sum {
     centre_files: CentreFiles,
     /// The first process of each build stands for all.
     origins: BTreeMap<Build, Origin>,
-    /// Of the processes that are not forks.
     endings: Endings,
     losses: Losses,
+    /// The crates with centres in the processes whose allocator was out of reach, if there is one.
+    uncounted: Option<BTreeSet<String>>,
 }
 
 impl Sum {
@@ -38,12 +39,17 @@ impl Sum {
             origins: BTreeMap::new(),
             endings: Endings::default(),
             losses: Losses::default(),
+            uncounted: None,
         }
     }
 
     pub fn add(&mut self, mut process: Process) {
-        if !process.is_forked {
-            self.endings.add(&process.ending);
+        if let Some(ending) = process.ending.take() {
+            self.endings.add(ending);
+        }
+        if !process.allocations_seen {
+            let crates = process.crates().map(str::to_owned);
+            self.uncounted.get_or_insert_default().extend(crates);
         }
         self.losses.add(take(&mut process.losses));
         let origin = process.origin();
@@ -72,7 +78,7 @@ impl Sum {
 
         let run = &mut profile.run;
         run.origins = Vec::from_iter(self.origins.into_values());
-        run.ending = self.endings.describe();
+        (run.endings, run.ending) = (self.endings.kinds(), self.endings.describe());
         for origin in &mut run.origins {
             origin.ending.clone_from(&run.ending);
         }
@@ -82,8 +88,23 @@ impl Sum {
             .first()
             .map(|first| first.command.clone())
             .unwrap_or_default();
-        run.notes.splice(..0, self.losses.into_notes());
+        self.losses.add_to(run);
+        if let Some(crates) = self.uncounted {
+            run.losses.insert(Loss::Allocations);
+            run.notes.push(uncounted_note(crates));
+        }
         run.notes.extend(self.symbols.into_notes());
         Ok(profile)
+    }
+}
+
+fn uncounted_note(crates: BTreeSet<String>) -> String {
+    let start = "The allocations of a program or library are missing, because its global allocator was out of ccprof's reach";
+    match crates.is_empty() {
+        true => format!("{start}."),
+        false => format!(
+            "{start}. It has centres of: {}.",
+            Vec::from_iter(crates).join(", ")
+        ),
     }
 }

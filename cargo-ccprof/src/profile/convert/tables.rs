@@ -27,6 +27,7 @@ pub fn of(mut process: Process, symbols: &mut Symbols) -> Profile {
         run: Run {
             processes: u32::from(!is_idle_fork),
             allocations_seen: process.allocations_seen,
+            losses: take(&mut process.build_losses),
             wall: process.wall,
             notes: take(&mut process.notes),
             uninstrumented: take(&mut process.uninstrumented),

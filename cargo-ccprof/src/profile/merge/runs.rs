@@ -30,7 +30,9 @@ pub fn add(sum: Option<Run>, mut new: Run) -> Run {
         .filter(|ending| new.ending.as_ref() == Some(ending));
     sum.processes = sum.processes.saturating_add(new.processes);
     sum.cpu_ns = sum.cpu_ns.saturating_add(new.cpu_ns);
-    sum.allocations_seen &= new.allocations_seen;
+    sum.endings.append(&mut new.endings);
+    sum.losses.append(&mut new.losses);
+    sum.allocations_seen |= new.allocations_seen;
     sum.wall |= new.wall;
     // Of the runs that looked at reads, the one that saw least.
     let reads = sum.heap.into_iter().chain(new.heap);

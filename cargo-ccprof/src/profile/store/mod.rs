@@ -9,6 +9,7 @@
 //! | `write`, `read` | a whole profile |
 //! | `find` | one stack or one function |
 //! | `version1` | the earlier format |
+//! | `prose` | the endings and losses of earlier files |
 
 mod find;
 mod header;
@@ -16,6 +17,7 @@ mod layout;
 #[cfg(test)]
 pub mod mutation;
 mod pages;
+mod prose;
 mod read;
 mod record;
 #[cfg(test)]

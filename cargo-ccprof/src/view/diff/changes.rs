@@ -10,7 +10,7 @@ use crate::profile::{FrameId, StackId};
 use crate::view::abridged::Abridger;
 use crate::view::cost_table::more;
 use crate::view::document::{Block, Row, Section, Table};
-use crate::view::{notes, text, units};
+use crate::view::{text, units};
 
 /// `None` if nothing changed.
 pub fn section(difference: &Difference, layout: Layout) -> Option<Section> {
@@ -54,6 +54,13 @@ pub fn gate(report: &Report, layout: Layout) -> Option<Section> {
         gate.limit_percent, gate.negligible_percent
     );
     let mut blocks = vec![Block::Paragraph(rule)];
+    if !report.obstacles.is_empty() {
+        blocks.push(Block::Notes(report.obstacles.clone()));
+        return Some(Section {
+            title: "The gate CANNOT JUDGE these runs",
+            blocks,
+        });
+    }
     if breaches.is_empty() {
         blocks.push(Block::Notes(blind_spots(report, gate)));
         return Some(Section {
@@ -99,8 +106,7 @@ fn blind_spots(report: &Report, gate: Gate) -> Vec<String> {
             )
         })
     });
-    let ending = notes::unfinished("The new run", &report.comparison.new.run);
-    ending.into_iter().chain(drowned).collect()
+    drowned.collect()
 }
 
 #[derive(Clone, Copy)]

@@ -23,6 +23,8 @@ pub struct Report<'c> {
     pub comparison: &'c Comparison<'c>,
     pub differences: Vec<Difference<'c>>,
     pub gate: Option<Gate>,
+    /// Why the gate cannot judge these runs, in sentences.
+    pub obstacles: Vec<String>,
     /// Whether the metrics were named. Then no other is missed, and value sites are left out.
     pub are_metrics_chosen: bool,
     pub is_inverted: bool,

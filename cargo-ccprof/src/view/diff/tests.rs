@@ -6,6 +6,7 @@ use crate::profile::fixtures::{self, Builder};
 fn report<'c>(comparison: &'c Comparison, is_inverted: bool) -> Report<'c> {
     let metrics = comparison.default_metrics().into_iter();
     Report {
+        obstacles: Vec::new(),
         comparison,
         differences: metrics
             .map(|metric| comparison.difference(metric))
