@@ -27,7 +27,7 @@ impl AutoPlan {
         let in_build = dependencies::in_build(
             request,
             config,
-            &Vec::from_iter(roots.iter().map(|root| root.id.repr.as_str())),
+            &Vec::from_iter(roots.iter().copied().map(spec)),
         )?;
         let of_package = |package: &Package| {
             Wishes::read(&package.metadata, "package", package.manifest_path.as_str())
@@ -101,6 +101,14 @@ impl AutoPlan {
             selections,
             patterns,
         })
+    }
+}
+
+/// Names a package to cargo, which cannot read back the id of one whose name is not ASCII.
+fn spec(package: &Package) -> String {
+    match package.name.is_ascii() {
+        true => package.id.repr.clone(),
+        false => format!("{}@{}", package.name, package.version),
     }
 }
 

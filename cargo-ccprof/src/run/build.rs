@@ -12,7 +12,7 @@ use cargo_metadata::{Message, TargetKind};
 use super::auto_plan::AutoPlan;
 use super::config::{self, Config};
 use super::launch::{self, Launch, Surroundings};
-use super::{BuildSelection, CargoOptions, Goal, Modes, provenance};
+use super::{BuildSelection, CargoOptions, Goal, Modes, layers, provenance};
 use crate::instrument::barrier::Barrier;
 use crate::instrument::probes::Probes;
 use crate::instrument::recipe::Recipe;
@@ -127,13 +127,22 @@ impl<'a> Build<'a> {
             let libraries = artifact.filenames.into_iter().filter(move |file| {
                 is_foreign && matches!(file.extension(), Some("so" | "dylib" | "a"))
             });
-            // Cargo leaves in `deps` the libraries that were not asked for.
-            artifact
-                .executable
-                .into_iter()
-                .chain(libraries.filter(|file| !file.with_file_name("").ends_with("deps")))
+            let libraries = libraries.filter(|file| self.was_asked_for(file.as_std_path()));
+            artifact.executable.into_iter().chain(libraries)
         });
         Ok(outputs.map(PathBuf::from).collect())
+    }
+
+    /// Cargo links such a file into `TRIPLE/PROFILE`, or `examples` there. The others stay deeper, where
+    /// its layout has them.
+    fn was_asked_for(&self, file: &Path) -> bool {
+        let within = file.strip_prefix(&self.settings.build_dir).unwrap_or(file);
+        let folders = Vec::from_iter(within.parent().into_iter().flatten());
+        match folders[..] {
+            [triple, _] => *triple == *self.config.target,
+            [_, _, last] => last == "examples",
+            _ => false,
+        }
     }
 
     /// Builds, and gives the command that `cargo run` would have run.
@@ -151,34 +160,22 @@ impl<'a> Build<'a> {
     /// Cargo, with one of the tool's hidden commands in the place of the user's runner.
     pub(super) fn cargo_with_runner(&self, command: &str) -> Result<Command> {
         let mut cargo = self.cargo()?;
-        let tool = self.settings.tool.display().to_string();
-        // Cargo splits a runner at spaces.
-        let tool = if tool.contains(char::is_whitespace) {
-            super::os::plain_path_of_tool().with_context(|| {
-                format!(
-                    "cargo cannot start {tool} as a runner; install it at a path without spaces"
-                )
-            })?
-        } else {
-            tool
-        };
-        let runner = format!("{tool} {command}");
-        cargo.env(
-            format!(
-                "CARGO_TARGET_{}_RUNNER",
-                self.config.target.to_uppercase().replace(['-', '.'], "_")
-            ),
-            &runner,
+        let (target, tool) = (
+            &self.config.target,
+            self.settings.tool.display().to_string(),
         );
-        if let Some(users) = &self.config.runner_argument {
-            // Cargo does not let a string replace a list, or the other way round.
-            let ours = match users.is_array() {
-                true => toml::Value::from(vec![tool.as_str(), command]),
-                false => toml::Value::from(runner),
-            };
-            cargo
-                .arg("--config")
-                .arg(format!("target.{}.runner={ours}", self.config.target));
+        // The variable for a runner would also reach a `cargo run` that a build script starts.
+        let runner = match self.config.has_string_runner {
+            true => toml::Value::from(format!("{} {command}", without_spaces(tool)?)),
+            false => toml::Value::from(vec![tool.as_str(), command]),
+        };
+        cargo
+            .arg("--config")
+            .arg(format!("target.{target}.runner={runner}"));
+        // An older cargo lets the user's variable beat a list on the command line.
+        let variable = layers::variable_for(&["target", target, "runner"]);
+        if env::var_os(&variable).is_some() && !config::is_cargo_at_least(94) {
+            cargo.env_remove(variable);
         }
         let prefix = if self.request.goal == Goal::Nextest {
             "--cargo-"
@@ -265,6 +262,16 @@ impl<'a> Build<'a> {
             }
         }
     }
+}
+
+/// Cargo splits a string at spaces.
+fn without_spaces(tool: String) -> Result<String> {
+    if !tool.contains(char::is_whitespace) {
+        return Ok(tool);
+    }
+    super::os::plain_path_of_tool().with_context(|| {
+        format!("cargo cannot start {tool} as a runner; install it at a path without spaces")
+    })
 }
 
 fn recipe<'c>(config: &'c Config, modes: &Modes) -> Recipe<'c> {

@@ -7,10 +7,10 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::cargo_platform::Cfg;
+use cargo_metadata::semver::Version;
 use cargo_metadata::{CrateType, Metadata, MetadataCommand};
-use toml::Value;
 
-use super::overrides::Overrides;
+use super::layers::Layers;
 use super::{CargoOptions, Failed};
 
 pub struct Config {
@@ -33,12 +33,21 @@ pub struct Config {
     pub wrapper: Option<PathBuf>,
     /// Empty if there is none.
     pub runner: Vec<OsString>,
-    /// The runner as `--config` gives it for the target by name, which beats the environment.
-    pub runner_argument: Option<Value>,
+    /// Whether the target's own runner is set as a string, which cargo lets no list replace.
+    pub has_string_runner: bool,
 }
 
 pub fn cargo() -> Command {
     Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
+/// Whether cargo is 1.`minor` or later. One that does not say is taken to be new.
+pub fn is_cargo_at_least(minor: u64) -> bool {
+    let said = cargo().arg("-V").output().ok();
+    let version = said.and_then(|said| {
+        Version::parse(str::from_utf8(&said.stdout).ok()?.split(' ').nth(1)?).ok()
+    });
+    version.is_none_or(|version| version >= Version::new(1, minor, 0))
 }
 
 /// `target/ccprof` of the project that the working directory is in.
@@ -80,19 +89,18 @@ impl Config {
 
     /// Asks the compiler its questions while cargo reads the manifests.
     fn with(options: &CargoOptions, metadata: impl FnOnce() -> Result<Metadata>) -> Result<Self> {
-        let files = cargo_config2::Config::load()?;
-        let overrides = Overrides::parse(&options.config)?;
+        let follows_includes = || options.has_unstable("config-include") || is_cargo_at_least(94);
+        let layers = Layers::load(&options.config, &follows_includes)?;
 
-        let rustc = files.build.rustc.clone().unwrap_or_else(|| "rustc".into());
+        let rustc = layers.build_tool("rustc").unwrap_or_else(|| "rustc".into());
         let rustc_version = ask(&rustc, ["-vV"])?;
         let host = rustc_version
             .lines()
             .find_map(|line| line.strip_prefix("host: "))
             .context("`rustc -vV` names no host")?;
-        let targets = match (&options.target, overrides.words(&["build", "target"])) {
-            (Some(target), _) => vec![target.clone()],
-            (None, Some(targets)) => targets,
-            (None, None) => files.build_target_for_cli(None::<&str>)?,
+        let targets = match &options.target {
+            Some(target) => vec![target.clone()],
+            None => layers.targets(),
         };
         let target = match targets.as_slice() {
             [] => host,
@@ -104,37 +112,18 @@ impl Config {
             ),
         };
 
-        let mut rustflags = files
-            .rustflags(target)?
-            .map(|flags| flags.flags)
-            .unwrap_or_default();
+        // Flags can set the conditions that choose flags. Cargo too looks twice, and no more.
+        let mut rustflags = layers.rustflags(target, None);
         let mut cfgs = print_cfg(&rustc, target, &rustflags)?;
-        let added = overrides
-            .for_target("rustflags", target, &cfgs)
-            .or_else(|| overrides.words(&["build", "rustflags"]));
-        // The variables beat even the command line.
-        if let Some(added) = added.filter(|_| {
-            ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS"]
-                .iter()
-                .all(|name| env::var_os(name).is_none())
-        }) {
-            rustflags.extend(added);
+        let chosen = layers.rustflags(target, Some(&cfgs));
+        if chosen != rustflags {
+            rustflags = chosen;
             cfgs = print_cfg(&rustc, target, &rustflags)?;
         }
-        let runner = match overrides.for_target("runner", target, &cfgs) {
-            Some(words) => words.into_iter().map(OsString::from).collect(),
-            None => files
-                .runner(target)?
-                .map(|runner| [vec![runner.path.into()], runner.args].concat())
-                .unwrap_or_default(),
+        let host_linker = match target == host {
+            true => layers.linker(host, &cfgs),
+            false => layers.linker(host, &print_cfg(&rustc, host, &[])?),
         };
-        let wrapper = overrides
-            .get(&["build", "rustc-wrapper"])
-            .and_then(Value::as_str)
-            .filter(|_| env::var_os("RUSTC_WRAPPER").is_none());
-        let wrapper = wrapper
-            .map(from_working_directory)
-            .or(files.build.rustc_wrapper.clone());
 
         let metadata = metadata()?;
         let mut crate_types = metadata
@@ -150,17 +139,17 @@ impl Config {
                     CrateType::CDyLib | CrateType::DyLib | CrateType::StaticLib
                 )
             }),
-            runner_argument: overrides.get(&["target", target, "runner"]).cloned(),
-            host_linker: files.linker(host)?,
-            linker: files.linker(target)?,
+            runner: layers.runner(target, &cfgs),
+            has_string_runner: layers.is_string(&["target", target, "runner"]),
+            host_linker,
+            linker: layers.linker(target, &cfgs),
             target: target.to_owned(),
             has_explicit_target: !targets.is_empty(),
-            wrapper: wrapper.filter(|path| !path.as_os_str().is_empty()),
+            wrapper: layers.build_tool("rustc-wrapper"),
             rustc,
             rustc_version,
             cfgs,
             rustflags,
-            runner,
             metadata,
         })
     }
@@ -195,12 +184,4 @@ fn ask<'a>(rustc: &Path, arguments: impl IntoIterator<Item = &'a str>) -> Result
         String::from_utf8_lossy(&output.stderr).trim_end()
     );
     Ok(String::from_utf8(output.stdout)?)
-}
-
-/// A bare name is looked up on the `PATH`; cargo runs rustc in other folders.
-fn from_working_directory(program: &str) -> PathBuf {
-    std::path::absolute(program)
-        .ok()
-        .filter(|_| program.contains('/'))
-        .unwrap_or_else(|| program.into())
 }

@@ -14,7 +14,7 @@ use crate::instrument::fingerprint;
 pub const RUNTIME: &str = "ccprof-rt";
 
 /// The names of those that are compiled for the target. `roots` are used if the user named none.
-pub fn in_build(request: &Request, config: &Config, roots: &[&str]) -> Result<BTreeSet<String>> {
+pub fn in_build(request: &Request, config: &Config, roots: &[String]) -> Result<BTreeSet<String>> {
     let Request {
         options,
         selection,

@@ -1,6 +1,6 @@
 //! `[package.metadata.ccprof]` and `[workspace.metadata.ccprof]`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use crate::instrument::auto::{Level, Pattern};
@@ -24,10 +24,16 @@ impl Wishes {
                 .try_for_each(|(key, value)| wishes.set(key, value))?;
             anyhow::Ok(wishes)
         };
-        ensure!(
-            metadata.get("cargo-ccprof").is_none(),
-            "[{kind}.metadata.cargo-ccprof] in {manifest} would be ignored; name it [{kind}.metadata.ccprof]"
-        );
+        let is_misspelt = |name: &&String| {
+            let letters = name.to_lowercase().replace(['-', '_'], "");
+            *name != "ccprof" && ["ccprof", "cargoccprof", "ccprofrt"].contains(&&*letters)
+        };
+        let mut names = metadata.as_object().into_iter().flat_map(|it| it.keys());
+        if let Some(name) = names.find(is_misspelt) {
+            bail!(
+                "[{kind}.metadata.{name}] in {manifest} would be ignored; name it [{kind}.metadata.ccprof]"
+            );
+        }
         let wishes = metadata.get("ccprof").map(read).transpose();
         Ok(wishes
             .with_context(|| format!("cannot use [{kind}.metadata.ccprof] in {manifest}"))?
@@ -88,10 +94,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_table_under_the_tools_crate_name_is_refused() {
-        let wishes = Wishes::read(&json!({"cargo-ccprof": {}}), "package", "Cargo.toml");
-        let error = wishes.err().unwrap().to_string();
-        assert!(error.ends_with("name it [package.metadata.ccprof]"));
+    fn a_table_under_a_misspelt_name_is_refused() {
+        for name in ["cargo-ccprof", "cargo_ccprof", "CCProf", "cc-prof"] {
+            let wishes = Wishes::read(&json!({name: {}}), "package", "Cargo.toml");
+            let error = wishes.err().unwrap().to_string();
+            assert!(error.ends_with("name it [package.metadata.ccprof]"));
+        }
     }
 
     #[test]

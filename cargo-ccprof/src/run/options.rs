@@ -171,6 +171,10 @@ impl Words {
 }
 
 impl CargoOptions {
+    pub(super) fn has_unstable(&self, flag: &str) -> bool {
+        self.unstable.iter().any(|given| given == flag)
+    }
+
     /// The options that `cargo metadata` needs too.
     pub(super) fn project_words(&self) -> Vec<OsString> {
         Words::default()
