@@ -33,6 +33,7 @@ mod run;
 mod view;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitStatus;
 
 use anyhow::Result;
@@ -72,6 +73,11 @@ fn dispatch(mut words: Vec<OsString>) -> Result<ExitStatus> {
         && let Some(settings) = Settings::from_environment()?
     {
         return instrument::wrapper::run(&settings, &words[1..]);
+    } else if Path::new(first).file_name() == Some("rustc".as_ref()) {
+        // A build script has kept the wrapper for a cargo of its own, but cleared the wrapper's settings.
+        return Ok(std::process::Command::new(first)
+            .args(&words[2..])
+            .status()?);
     }
     let command = line::parse(&words);
     match command.activity() {

@@ -11,7 +11,7 @@ pub use browser::Browser;
 pub use dhat::Dhat;
 pub use export::{Export, Row};
 pub use page::{CodeBlock, Page};
-pub use project::{Profiled, Project, built_program, ccprof, file_times, root, shell, tool};
+pub use project::{Profiled, Project, built_program, cargo, ccprof, file_times, root, shell, tool};
 
 use std::process::{Command, Output, Stdio};
 

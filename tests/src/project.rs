@@ -51,6 +51,14 @@ pub fn ccprof(arguments: &[&str]) -> Command {
     command
 }
 
+/// Plain `cargo`, likewise.
+pub fn cargo(arguments: &[&str]) -> Command {
+    let cargo = std::env::var_os("FIXTURE_CARGO").unwrap_or(env!("CARGO").into());
+    let mut command = clean(Command::new(cargo));
+    command.args(arguments);
+    command
+}
+
 /// A shell that stops at the first failure, with this `cargo ccprof` and a git that can commit.
 pub fn shell(script: &str, folder: &Path) -> Command {
     let tools = tool().parent().unwrap().display();
@@ -174,9 +182,8 @@ impl Project {
 
     /// Plain `cargo`, in the project.
     pub fn cargo(&self, arguments: &[&str]) -> Command {
-        let mut command = clean(Command::new(env!("CARGO")));
+        let mut command = cargo(arguments);
         command
-            .args(arguments)
             .current_dir(&self.dir)
             .env("CARGO_TARGET_DIR", &self.target_dir);
         command

@@ -11,6 +11,8 @@ use serde::Deserialize;
 /// The wrapper's own line raises this lint, which no level may turn into an error.
 pub const OWN_LINT: &str = "macro_use_extern_crate";
 
+const LINKING_FAILED: &str = "linking with `";
+
 /// A line of rustc's JSON output.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -21,6 +23,7 @@ struct Message {
     message: String,
     code: Option<Code>,
     spans: Vec<Span>,
+    children: Vec<Message>,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +41,31 @@ struct Expansion {
 }
 
 impl Message {
+    /// One line. rustc's own says only that linking failed, and leaves the linker's words to a note.
+    fn reason(&self) -> String {
+        let headline = self.message.lines().next().unwrap_or_default();
+        // The first note is the linker's command.
+        let notes = self.children.iter().filter(|child| child.level == "note");
+        let said = notes
+            .filter(|note| !note.message.contains("\"-o\""))
+            .flat_map(|note| note.message.lines());
+        let is_cause = |line: &&str| {
+            [
+                "error",
+                "undefined reference",
+                "multiple definition",
+                "cannot find",
+            ]
+            .iter()
+            .any(|sign| line.contains(sign))
+        };
+        let cause = said.clone().find(is_cause).or(said.last());
+        match cause.filter(|_| headline.starts_with(LINKING_FAILED)) {
+            Some(cause) => format!("{headline}: {}", cause.trim()),
+            None => headline.to_owned(),
+        }
+    }
+
     /// Where it points, and each macro call on the way there.
     fn places(&self) -> impl Iterator<Item = (PathBuf, usize)> {
         let primary = self.spans.iter().filter(|span| span.is_primary);
@@ -125,7 +153,7 @@ impl Attempt {
             // Other errors have no code, or one such as E0308.
             self.has_denied_lint |= code.starts_with(char::is_lowercase);
             self.error_places.extend(message.places());
-            self.errors.push(message.message);
+            self.errors.push(message.reason());
         }
         self.is_final |=
             handling != Handling::Hold && message.emit == "metadata" && self.errors.is_empty();
@@ -133,6 +161,14 @@ impl Attempt {
 
     pub fn first_error(&self) -> &str {
         self.errors.first().map_or("rustc failed", String::as_str)
+    }
+
+    pub fn has_error(&self, text: &str) -> bool {
+        self.can_be_retried() && self.errors.iter().any(|error| error.contains(text))
+    }
+
+    pub fn failed_to_link(&self) -> bool {
+        self.has_error(LINKING_FAILED)
     }
 
     /// Makes this the crate's last attempt, though it may have failed.

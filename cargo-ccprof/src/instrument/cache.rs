@@ -34,6 +34,14 @@ pub fn copy_or_make(
     Ok(folder)
 }
 
+/// The same for a folder that is of use to this project alone.
+pub fn make_once(folder: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    match folder.exists() {
+        true => Ok(()),
+        false => fill(folder, make),
+    }
+}
+
 fn users_cache() -> Option<PathBuf> {
     let chosen = env::var_os("XDG_CACHE_HOME")
         .map(PathBuf::from)

@@ -9,7 +9,8 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::attempt::{Attempt, Handling, OWN_LINT};
+use super::additions::{Additions, Allocator};
+use super::attempt::{self, Attempt, Handling, OWN_LINT};
 use super::barrier::sites;
 use super::invocation::Invocation;
 use super::notes::Notes;
@@ -19,6 +20,9 @@ use super::{HeapMode, Settings, fingerprint, probes};
 
 /// Tells `#[cost_centre]` to expand.
 const INSTRUMENT_VARIABLE: &str = "CCPROF_INSTRUMENT";
+
+/// The root's name in the shadow. Its own name there is a link to the original, for `include_str!`.
+const ROOT_NAME: &str = ".ccprof-root.rs";
 
 /// What becomes of a crate's annotations.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,6 +48,7 @@ impl<'a> Compilation<'a> {
         notes.links_native_code |= invocation
             .values("-l")
             .any(|library| !library.contains("malloc") && !library.ends_with("pthread"));
+        notes.has_shared_recorder |= invocation.shares_libraries();
         notes.pass_on(&invocation)?;
         settings.support.link_into(&invocation.out_dir)?;
         Ok(Self {
@@ -79,9 +84,7 @@ impl<'a> Compilation<'a> {
     }
 
     pub fn as_it_is(&self) -> Result<Attempt> {
-        let mut arguments = self.invocation.arguments_with_root(self.invocation.root());
-        let support = &self.settings.support;
-        arguments.extend((self.settings.has_passes()).then(|| support.recorder_for_linker()));
+        let arguments = Vec::from_iter(self.invocation.arguments.iter().map(OsString::from));
         // A plain attempt may yet give way to an instrumented one, though it succeeds.
         self.run(self.rustc(arguments)?, Handling::Hold, None)
     }
@@ -98,81 +101,87 @@ impl<'a> Compilation<'a> {
         Attempt::run(rustc, Handling::Check)
     }
 
-    /// Gives a program the default allocator unless the compiler objects: only it knows whether a
-    /// crate or a macro has chosen one, or whether `std` is welcome.
+    /// Compiles the crate from a shadow, with whichever additions the compiler accepts.
     pub fn with_runtime(&self, replacements: Replacements, centres: Centres) -> Result<Attempt> {
-        // A library that is also an rlib must leave the choice to its users.
-        if self.invocation.is_linked() && !self.invocation.is_of_type(&["lib", "rlib", "dylib"]) {
-            let attempt = self.shadowed(replacements.clone(), centres, true)?;
-            let is_objection = |error: &String| {
-                error.contains("__ccprof_allocator") || error.contains("duplicate lang item")
-            };
-            if !attempt.can_be_retried() || !attempt.errors.iter().any(is_objection) {
-                return Ok(attempt);
+        let mut additions = Additions::usual(&self.invocation);
+        loop {
+            let attempt = self.shadowed(replacements.clone(), centres, &additions)?;
+            if let Some(next) = additions.after(&attempt) {
+                additions = next;
+                continue;
             }
+            let warning = additions.warning(&self.invocation.crate_name);
+            if let Some(warning) = warning.filter(|_| attempt.status.success()) {
+                attempt::warn(&warning);
+            }
+            return Ok(attempt);
         }
-        self.shadowed(replacements, centres, false)
     }
 
     fn shadowed(
         &self,
         mut replacements: Replacements,
         centres: Centres,
-        adds_allocator: bool,
+        additions: &Additions,
     ) -> Result<Attempt> {
-        let (root, support) = (self.invocation.root(), &self.settings.support);
-        let root_name = PathBuf::from(root.file_name().unwrap_or_default());
-        let source = match replacements.remove(&root_name) {
+        let (invocation, root) = (&self.invocation, self.invocation.root());
+        let source = match replacements.remove(Path::new(root.file_name().unwrap_or_default())) {
             Some(rewritten) => rewritten,
             None => fs_err::read_to_string(root)?,
         };
-        let line = self.added_line(&source, centres, adds_allocator);
-        replacements.insert(root_name.clone(), format!("{source}\n{line}"));
+        let line = self.added_line(centres, additions);
+        replacements.insert(ROOT_NAME.into(), format!("{source}\n{line}"));
         let shadow = Shadow::new(
             self.shadow_base(),
-            self.invocation.source_folder(),
+            invocation.source_folder(),
             &highest_source_folder(),
             &replacements,
         )?;
+        let shadow_root = shadow.folder.join(ROOT_NAME);
 
-        let shown = self.invocation.remapped(root);
-        let shown_folder = shown.parent().unwrap_or(Path::new(""));
-        let mut added = [support.recorder_arguments(), support.macro_arguments()].concat();
-        added.push(
-            format!(
-                "--remap-path-prefix={}={}",
-                shadow.folder.display(),
-                shown_folder.display()
-            )
-            .into(),
-        );
-        added.push(format!("--force-warn={OWN_LINT}").into());
-        added.extend(
-            adds_allocator
-                .then(|| support.allocator_arguments(!matches!(self.settings.heap, HeapMode::Off)))
-                .into_iter()
-                .flatten(),
-        );
-        if self.invocation.values("--cap-lints").next().is_none() {
-            added.extend(match centres {
+        let mut arguments = invocation.arguments_for_shadow(&shadow_root);
+        self.add_runtime(&mut arguments, additions)?;
+        arguments.push(format!("--force-warn={OWN_LINT}").into());
+        if invocation.values("--cap-lints").next().is_none() {
+            arguments.extend(match centres {
                 Centres::ExpandWithoutLints => Some("--cap-lints=allow".into()),
                 Centres::Automatic => Some("--cap-lints=warn".into()),
                 Centres::Expand | Centres::Vanish => None,
             });
         }
         if env::var_os("CARGO_PKG_NAME").is_some_and(|name| name == "ccprof-rt") {
-            added.push("--cfg=ccprof".into());
+            arguments.push("--cfg=ccprof".into());
         }
-        let arguments = self
-            .invocation
-            .arguments_with_root(&shadow.folder.join(root_name));
-        let mut rustc = self.rustc([arguments, added].concat())?;
+        let mut rustc = self.rustc(arguments)?;
         rustc.envs((centres != Centres::Vanish).then_some((INSTRUMENT_VARIABLE, "1")));
+        // For `support/local_file.rs`.
+        rustc.env("CCPROF_SHADOW_ROOT", &shadow_root);
+        rustc.env("CCPROF_ORIGINAL_ROOT", root);
         let handling = match centres {
             Centres::Automatic => Handling::ReleaseWithoutWarnings,
             _ => Handling::ReleaseAtMetadata,
         };
         self.run(rustc, handling, Some(&shadow))
+    }
+
+    fn add_runtime(&self, arguments: &mut Vec<OsString>, additions: &Additions) -> Result<()> {
+        let (invocation, support) = (&self.invocation, &self.settings.support);
+        arguments.extend([support.recorder_arguments(), support.macro_arguments()].concat());
+        let follows_blocks = !matches!(self.settings.heap, HeapMode::Off);
+        if additions.has_allocator() {
+            arguments.extend(support.allocator_arguments(follows_blocks));
+        }
+        if additions.allocator == Allocator::DefaultFirst {
+            // Libraries are linked in the order of their flags, and the first two words name the crate.
+            arguments.splice(2..2, support.allocator_first_arguments(follows_blocks));
+        }
+        if additions.lacks_unwinder {
+            arguments.push(support.no_unwinder_argument()?);
+        }
+        if invocation.is_of_type(&["dylib"]) && !invocation.shares_libraries() {
+            arguments.extend(support.dylib_arguments());
+        }
+        Ok(())
     }
 
     /// Cargo gives some crates no hash, so their names alone are not unique. The path is the same
@@ -200,8 +209,10 @@ impl<'a> Compilation<'a> {
         if invocation.is_of_type(&["cdylib"]) {
             arguments.extend(support.cdylib_argument());
         }
-        if invocation.is_of_type(&["dylib"]) {
-            arguments.extend(support.dylib_arguments());
+        // A crate that is compiled as it is, or that `#![cfg]` empties, does not load the recorder.
+        arguments.extend((self.settings.has_passes()).then(|| support.recorder_for_linker()));
+        if self.notes.has_shared_recorder {
+            arguments.extend(support.shared_recorder_arguments(&invocation.out_dir)?);
         }
         if invocation.was_in_file {
             let file = invocation.dep_info().with_extension("ccprof-arguments");
@@ -233,12 +244,16 @@ impl<'a> Compilation<'a> {
         let path = self.invocation.dep_info();
         let mut text = fs_err::read_to_string(&path)?;
         if let Some(shadow) = shadow {
-            let as_prefix =
-                |folder: &Path| folder.join("").display().to_string().replace(' ', "\\ ");
-            text = text.replace(
-                &as_prefix(&shadow.folder),
-                &as_prefix(self.invocation.source_folder()),
-            );
+            let escaped = |path: &Path| path.display().to_string().replace(' ', "\\ ");
+            for (shadowed, original) in [
+                (shadow.folder.join(ROOT_NAME), self.invocation.root().into()),
+                (
+                    shadow.folder.join(""),
+                    self.invocation.source_folder().join(""),
+                ),
+            ] {
+                text = text.replace(&escaped(&shadowed), &escaped(&original));
+            }
         }
         for name in Settings::rebuild_triggers(self.invocation.is_linked()) {
             match env::var(&name) {

@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+const REMAP_PREFIX: &str = "--remap-path-prefix";
+const REMAP_SCOPE: &str = "--remap-path-scope";
+
 pub struct Invocation {
     /// rustc, after the workspace's wrapper if there is one.
     pub program: Vec<OsString>,
@@ -67,10 +70,59 @@ impl Invocation {
         self.root().parent().unwrap_or(Path::new(""))
     }
 
-    pub fn arguments_with_root(&self, root: &Path) -> Vec<OsString> {
-        let mut arguments: Vec<OsString> = self.arguments.iter().map(OsString::from).collect();
-        arguments[self.root] = root.into();
-        arguments
+    /// For compiling the crate from another root, with every path shown as it would have been.
+    pub fn arguments_for_shadow(&self, root: &Path) -> Vec<OsString> {
+        let mut arguments = self.arguments.clone();
+        arguments[self.root] = root.display().to_string();
+        // A scope would also limit the remapping of the shadow. So the user's rules hold everywhere
+        // if the program can see them, and otherwise nowhere.
+        arguments = without(arguments, REMAP_SCOPE);
+        if !self.remaps_macros() {
+            arguments = without(arguments, REMAP_PREFIX);
+        }
+        let shown = self.remapped(self.root());
+        let folder = |file: &'_ Path| file.parent().unwrap_or(Path::new("")).to_owned();
+        for (from, to) in [(folder(root), folder(&shown)), (root.to_owned(), shown)] {
+            arguments.push(format!(
+                "{REMAP_PREFIX}={}={}",
+                from.display(),
+                to.display()
+            ));
+        }
+        arguments.into_iter().map(OsString::from).collect()
+    }
+
+    /// Whether the user's remapping reaches `file!()` and the places of panics.
+    fn remaps_macros(&self) -> bool {
+        self.values(REMAP_SCOPE).last().is_none_or(|scopes| {
+            (scopes.split(',')).any(|scope| ["macro", "object", "all"].contains(&scope))
+        })
+    }
+
+    /// What a program must be compiled with in order to link this crate.
+    pub fn arguments_for_dependent(&self) -> Vec<OsString> {
+        const OWN: [&str; 12] = [
+            "codegen-units",
+            "debuginfo",
+            "embed-bitcode",
+            "embed-metadata",
+            "extra-filename",
+            "incremental",
+            "linker-plugin-lto",
+            "lto",
+            "metadata",
+            "opt-level",
+            "split-debuginfo",
+            "strip",
+        ];
+        let mut words = Vec::new();
+        for flag in ["--target", "--sysroot", "-L", "-C", "-Z"] {
+            let shared = self.values(flag).filter(|value| {
+                !OWN.contains(&value.split_once('=').map_or(*value, |(name, _)| name))
+            });
+            words.extend(shared.flat_map(|value| [flag.into(), value.into()]));
+        }
+        words
     }
 
     /// For a run that only checks the crate, and writes into `out_dir`.
@@ -156,13 +208,20 @@ impl Invocation {
             || self.values("--crate-type").next().is_none()
     }
 
+    /// Whether it makes a Rust `dylib` that may be one of several in a program.
+    pub fn shares_libraries(&self) -> bool {
+        let mut options = self.values("-C");
+        self.is_of_type(&["dylib"]) && options.any(|option| option.starts_with("prefer-dynamic"))
+    }
+
     /// What `file!()` calls a path, by the user's own `--remap-path-prefix` flags.
     pub fn remapped(&self, path: &Path) -> PathBuf {
         let remap = |rule: &str| {
             let (from, to) = rule.rsplit_once('=')?;
             Some(Path::new(to).join(path.strip_prefix(from).ok()?))
         };
-        self.values("--remap-path-prefix")
+        self.values(REMAP_PREFIX)
+            .filter(|_| self.remaps_macros())
             .filter_map(remap)
             .last()
             .unwrap_or_else(|| path.to_owned())
@@ -179,4 +238,18 @@ fn values<'a>(arguments: &'a [String], flag: &'static str) -> impl Iterator<Item
             attached if flag.starts_with("--") => attached.strip_prefix('='),
             attached => Some(attached),
         })
+}
+
+/// The arguments, but for `--flag value` and `--flag=value`.
+fn without(arguments: Vec<String>, flag: &str) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut arguments = arguments.into_iter();
+    while let Some(argument) = arguments.next() {
+        match argument.strip_prefix(flag) {
+            Some("") => _ = arguments.next(),
+            Some(rest) if rest.starts_with('=') => {}
+            _ => kept.push(argument),
+        }
+    }
+    kept
 }

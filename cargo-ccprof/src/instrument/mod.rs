@@ -5,6 +5,7 @@
 //! one; in a program it also starts the recording. Under `--auto` the shadow also has
 //! rewritten files. The user's own are never written.
 
+mod additions;
 mod attempt;
 pub mod auto;
 mod automatic;

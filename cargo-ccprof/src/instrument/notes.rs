@@ -20,6 +20,8 @@ pub struct Notes {
     pub has_unhooked_pool: bool,
     /// `--ldv` cannot see its reads.
     pub links_native_code: bool,
+    /// A Rust `dylib` takes the recorder from a library of its own, which the program must find.
+    pub has_shared_recorder: bool,
 }
 
 impl Notes {
@@ -33,6 +35,7 @@ impl Notes {
             all.sentences.extend(notes.sentences);
             all.gaps.extend(notes.gaps);
             all.has_unhooked_pool |= notes.has_unhooked_pool;
+            all.has_shared_recorder |= notes.has_shared_recorder;
             all.links_native_code |= notes.links_native_code;
         }
         Ok(all)
@@ -57,7 +60,6 @@ impl Notes {
 
     /// Gives the sentence that it adds.
     pub fn add_without_auto(&mut self, crate_name: &str, reason: &str) -> String {
-        let reason = reason.lines().next().unwrap_or_default();
         let note = format!(
             "The crate `{crate_name}` did not compile with automatic centres ({reason}) and has none. Its costs are charged to its callers."
         );

@@ -14,6 +14,11 @@ pub const RECORDER_SOURCES: &str = "/ccprof/recorder";
 
 const MACROS: &str = include_str!("support/macros.rs");
 const ALLOCATOR: &str = include_str!("support/allocator.rs");
+const LOCAL_FILE_SOURCE: &str = include_str!("support/local_file.rs");
+
+/// The crate that stands in for `Span::local_file`, and the file that holds that function's symbol.
+pub(super) const LOCAL_FILE: &str = "__ccprof_local_file";
+pub(super) const LOCAL_FILE_SYMBOL: &str = "local_file.symbol";
 
 /// The name of the allocator's second build, for `--heap`.
 pub(super) const HEAP_ALLOCATOR: &str = "__ccprof_allocator_for_heap";
@@ -46,6 +51,7 @@ impl Recipe<'_> {
             ccprof_recorder::sources::FILES,
             MACROS,
             ALLOCATOR,
+            LOCAL_FILE_SOURCE,
         ))
     }
 
@@ -60,7 +66,11 @@ impl Recipe<'_> {
 pub(super) fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
     let sources = folder.join("src");
     fs_err::write(folder.join(EXPORTS.0), EXPORTS.1)?;
-    let own = [("macros.rs", MACROS), ("allocator.rs", ALLOCATOR)];
+    let own = [
+        ("macros.rs", MACROS),
+        ("allocator.rs", ALLOCATOR),
+        ("local_file.rs", LOCAL_FILE_SOURCE),
+    ];
     for (name, text) in ccprof_recorder::sources::FILES.iter().chain(&own) {
         let path = sources.join(name);
         fs_err::create_dir_all(path.parent().unwrap_or(&sources))?;
@@ -123,7 +133,10 @@ pub(super) fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
     };
 
     std::thread::scope(|scope| {
-        let macros = scope.spawn(|| compile(macros));
+        let macros = scope.spawn(|| {
+            compile(macros)?;
+            compile_local_file(|| rustc(LOCAL_FILE, "local_file.rs"), folder)
+        });
         compile(recorder)?;
         let for_heap = scope.spawn(|| allocator(HEAP_ALLOCATOR));
         allocator("__ccprof_allocator")?;
@@ -155,4 +168,23 @@ fn compile_never_inlined(rustc: impl Fn() -> Command) -> Result<()> {
     second
         .args(definitions.map(|symbol| format!("-Cllvm-args=-force-attribute={symbol}:noinline")));
     compile(second)
+}
+
+/// Apple's linker has no `--wrap`. A first run finds the symbol, which differs between compilers.
+fn compile_local_file(rustc: impl Fn() -> Command, folder: &Path) -> Result<()> {
+    if cfg!(target_os = "macos") {
+        return Ok(());
+    }
+    let (mut first, mut second) = (rustc(), rustc());
+    first.args(["--crate-type=rlib", "--emit=llvm-ir=-"]);
+    let listing = output_of(first)?;
+    let declarations = listing.lines().filter(|line| line.starts_with("declare "));
+    let mut symbols = declarations.filter_map(|line| line.split_once('@')?.1.split('(').next());
+    let Some(symbol) = symbols.find(|symbol| symbol.contains("4Span10local_file")) else {
+        return Ok(());
+    };
+    second.args(["--crate-type=rlib", "--cfg=wrap", "-Ccodegen-units=1"]);
+    second.env("SYMBOL", symbol);
+    compile(second)?;
+    Ok(fs_err::write(folder.join(LOCAL_FILE_SYMBOL), symbol)?)
 }

@@ -4,32 +4,26 @@ use std::env;
 use std::fmt::Write;
 
 use super::HeapMode;
+use super::additions::Additions;
 use super::barrier::Barrier;
 use super::compilation::{Centres, Compilation};
 
 impl Compilation<'_> {
-    /// `source` is the root's text.
-    pub(super) fn added_line(
-        &self,
-        source: &str,
-        centres: Centres,
-        adds_allocator: bool,
-    ) -> String {
-        // `#[macro_use]` does not reach such a crate, and using it keeps it from being an unused import.
-        let has_no_prelude = source
-            .lines()
-            .any(|line| line.trim_start().starts_with("#![no_implicit_prelude]"));
-        let (import, path) = if has_no_prelude {
-            ("", "self::__ccprof_macros::")
-        } else {
-            ("#[macro_use] ", "")
+    pub(super) fn added_line(&self, centres: Centres, additions: &Additions) -> String {
+        // Using the import keeps it from being an unused one.
+        let (import, path) = match additions.imports_macros {
+            true => ("#[macro_use] ", ""),
+            false => ("", "self::__ccprof_macros::"),
         };
         let mut line = format!("{import}extern crate __ccprof_macros; {path}__ccprof_load!();");
         let edition = self.invocation.values("--edition").last();
         if centres == Centres::Automatic && edition.is_none_or(|edition| edition == "2015") {
             line += " extern crate __ccprof;";
         }
-        if adds_allocator {
+        if self.invocation.shares_libraries() {
+            _ = write!(line, " {path}__ccprof_load_shared!();");
+        }
+        if additions.has_allocator() {
             _ = write!(line, " {path}__ccprof_load_allocator!();");
         }
         if self.invocation.is_linked() {
@@ -38,7 +32,8 @@ impl Compilation<'_> {
                 HeapMode::Heap | HeapMode::Ldv(Barrier::Failed { .. }) => "Blocks",
                 HeapMode::Ldv(Barrier::Working { .. }) => "Reads",
             };
-            let warnings = self.settings.warnings();
+            let mut warnings = self.settings.warnings();
+            warnings.extend(additions.warning(&self.invocation.crate_name));
             _ = write!(
                 line,
                 " {path}__ccprof_start!({heap}, wall: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, build: {:?}, tool: b\"{}\\0\");",

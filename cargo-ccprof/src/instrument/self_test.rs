@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::invocation::Invocation;
@@ -44,30 +44,25 @@ impl SelfTest {
             fingerprint((sources, &settings.support.folder))
         );
         let path = folder(&settings.build_dir).join(name);
-        ensure!(
-            !path.with_extension(FAILED).exists(),
-            "its hooks failed their self-test"
-        );
+        if let Ok(said) = fs::read_to_string(path.with_extension(FAILED)) {
+            // The compiler's first error, or else the message of a panic, which follows its place.
+            let error = said.lines().find(|line| line.starts_with("error"));
+            let mut panic = said
+                .lines()
+                .skip_while(|line| !line.contains("panicked at"));
+            bail!(
+                "its hooks failed their self-test: {}; see {}",
+                error.or(panic.nth(1)).unwrap_or("it gave no reason"),
+                path.with_extension(FAILED).display()
+            );
+        }
 
         let mut arguments: Vec<OsString> = vec![
             "--edition=2024".into(),
             "--crate-name=self_test".into(),
             "--cap-lints=allow".into(),
         ];
-        for flag in ["--target", "-L", "-C"] {
-            let is_shared = |value: &&str| {
-                flag != "-C"
-                    || ["panic=", "link-", "linker=", "target-"]
-                        .iter()
-                        .any(|kept| value.starts_with(kept))
-            };
-            arguments.extend(
-                invocation
-                    .values(flag)
-                    .filter(is_shared)
-                    .flat_map(|value| [flag.into(), value.into()]),
-            );
-        }
+        arguments.extend(invocation.arguments_for_dependent());
         // Cargo then asks libraries for bitcode alone.
         if invocation
             .values("-C")
@@ -76,10 +71,15 @@ impl SelfTest {
             arguments.push("-Clto=thin".into());
         }
         let (support, library) = (&settings.support, invocation.rlib());
-        arguments.extend([
-            "--extern".into(),
-            joined(&format!("{}=", invocation.crate_name), &library),
-        ]);
+        // Under `-Zembed-metadata=no` the rlib has only the code.
+        let has_metadata = invocation
+            .values("--emit")
+            .any(|it| it.contains("metadata"));
+        let metadata = has_metadata.then(|| library.with_extension("rmeta"));
+        for file in [&library].into_iter().chain(&metadata) {
+            let name = format!("{}=", invocation.crate_name);
+            arguments.extend(["--extern".into(), joined(&name, file)]);
+        }
         arguments.extend(
             support
                 .recorder_arguments()
@@ -133,6 +133,7 @@ impl SelfTest {
         let ran = Command::new(&words[0])
             .args(&words[1..])
             .env_remove(crate::run::dir_variable())
+            .env("LLVM_PROFILE_FILE", scratch.path().join("coverage"))
             .output();
         Ok(ran
             .ok()

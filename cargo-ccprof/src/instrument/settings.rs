@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -95,6 +95,15 @@ impl Settings {
             ));
         }
         Ok(variables)
+    }
+
+    /// A folder's path from cargo's target directory, however cargo has spelt it.
+    pub fn within_build(&self, folder: &Path) -> Option<PathBuf> {
+        let (folder, build_dir) = (
+            folder.canonicalize().ok()?,
+            self.build_dir.canonicalize().ok()?,
+        );
+        Some(folder.strip_prefix(build_dir).ok()?.to_owned())
     }
 
     pub fn barrier(&self) -> Option<&Barrier> {

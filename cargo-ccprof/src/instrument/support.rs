@@ -10,13 +10,18 @@ use anyhow::{Result, ensure};
 use fs_err::os::unix::fs::symlink;
 use serde::{Deserialize, Serialize};
 
-use super::cache;
-use super::recipe::{self, EXPORTS, HEAP_ALLOCATOR, Recipe};
-use super::tools::joined;
+use super::recipe::{self, EXPORTS, HEAP_ALLOCATOR, LOCAL_FILE, LOCAL_FILE_SYMBOL, Recipe};
+use super::tools::{compile, joined};
+use super::{cache, fingerprint};
+
+const SHARED: &str = "__ccprof_shared";
 
 #[derive(Serialize, Deserialize)]
 pub struct Support {
     pub(super) folder: PathBuf,
+    rustc: PathBuf,
+    /// The target, its linker and the user's rustflags.
+    target_flags: Vec<String>,
     /// Whether the C library is linked statically.
     is_static: bool,
     is_for_macos: bool,
@@ -26,7 +31,12 @@ pub struct Support {
 impl Support {
     /// Puts them below `parent`, unless they are there.
     pub fn build(recipe: &Recipe, parent: &Path) -> Result<Self> {
+        let mut target_flags = vec![format!("--target={}", recipe.target)];
+        target_flags.extend_from_slice(recipe.rustflags);
+        target_flags.extend(recipe.linker.map(|it| format!("-Clinker={}", it.display())));
         Ok(Self {
+            rustc: recipe.rustc.to_owned(),
+            target_flags,
             folder: cache::copy_or_make(parent, &recipe.folder_name(), |folder| {
                 recipe::build_in(folder, recipe)
             })?,
@@ -41,17 +51,9 @@ impl Support {
         ["-L".into(), joined("dependency=", &self.folder)]
     }
 
-    /// Lets rustdoc find it too, which compiles doctests without the wrapper. The link's name
-    /// differs from those of other builds of the recorder.
-    pub(super) fn link_into(&self, dependencies: &Path) -> Result<()> {
-        let suffix = self.folder.file_name().unwrap_or_default().display();
-        for (name, extension) in [("__ccprof", "rlib"), ("__ccprof_macros", DLL_EXTENSION)] {
-            let link = dependencies.join(format!("lib{name}-{suffix}.{extension}"));
-            if let Err(error) = symlink(self.library(name, extension), link) {
-                ensure!(error.kind() == ErrorKind::AlreadyExists, error);
-            }
-        }
-        Ok(())
+    pub(super) fn link_into(&self, out_dir: &Path) -> Result<()> {
+        link_for_rustdoc(&self.library("__ccprof", "rlib"), out_dir)?;
+        link_for_rustdoc(&self.library("__ccprof_macros", DLL_EXTENSION), out_dir)
     }
 
     pub(super) fn recorder_arguments(&self) -> [OsString; 2] {
@@ -67,15 +69,81 @@ impl Support {
     }
 
     pub(super) fn allocator_arguments(&self, follows_blocks: bool) -> [OsString; 2] {
-        let name = if follows_blocks {
-            HEAP_ALLOCATOR
-        } else {
-            "__ccprof_allocator"
-        };
+        let library = self.library(allocator_name(follows_blocks), "rlib");
+        ["--extern".into(), joined("__ccprof_allocator=", &library)]
+    }
+
+    pub(super) fn allocator_first_arguments(&self, follows_blocks: bool) -> [OsString; 2] {
+        self.whole_archive(allocator_name(follows_blocks))
+    }
+
+    /// For a procedural macro. `None` where the linker cannot replace a function.
+    pub(super) fn local_file_arguments(&self) -> Option<Vec<OsString>> {
+        let symbol = fs_err::read_to_string(self.folder.join(LOCAL_FILE_SYMBOL)).ok()?;
+        let wrap = format!("-Clink-arg=-Wl,--wrap={symbol}").into();
+        Some([&self.whole_archive(LOCAL_FILE)[..], &[wrap]].concat())
+    }
+
+    fn whole_archive(&self, name: &str) -> [OsString; 2] {
         [
-            "--extern".into(),
-            joined("__ccprof_allocator=", &self.library(name, "rlib")),
+            joined("-Lnative=", &self.folder),
+            format!("-lstatic:+whole-archive,+verbatim,-bundle=lib{name}.rlib").into(),
         ]
+    }
+
+    pub(super) fn no_unwinder_argument(&self) -> Result<OsString> {
+        let (name, source) = (
+            "__ccprof_no_unwinder",
+            include_str!("support/no_unwinder.rs"),
+        );
+        let folder = self.build_on_demand(name, source, &["--crate-type=rlib".into()])?;
+        Ok(joined(
+            "-Clink-arg=",
+            &folder.join(format!("lib{name}.rlib")),
+        ))
+    }
+
+    /// Lets a crate take the recorder from a library that all of a program's Rust `dylib`s share. It is
+    /// an rlib too, for a program that links them statically.
+    pub(super) fn shared_recorder_arguments(&self, out_dir: &Path) -> Result<Vec<OsString>> {
+        let mut arguments = vec!["--crate-type=dylib,rlib".into(), "-Cprefer-dynamic".into()];
+        arguments.extend(self.recorder_arguments());
+        arguments.extend(self.dylib_arguments());
+        let folder = self.build_on_demand(SHARED, include_str!("support/shared.rs"), &arguments)?;
+        let mut arguments = ["-Xlinker", "-rpath", "-Xlinker"]
+            .map(PathBuf::from)
+            .to_vec();
+        arguments.push(folder.clone());
+        let mut arguments = Vec::from_iter(arguments.iter().map(|it| joined("-Clink-arg=", it)));
+        for extension in ["rlib", DLL_EXTENSION] {
+            let library = folder.join(format!("lib{SHARED}.{extension}"));
+            link_for_rustdoc(&library, out_dir)?;
+            arguments.extend(["--extern".into(), joined(&format!("{SHARED}="), &library)]);
+        }
+        arguments.extend(["-L".into(), joined("dependency=", &folder)]);
+        Ok(arguments)
+    }
+
+    /// Builds a crate that few projects need, and gives its folder.
+    fn build_on_demand(&self, name: &str, source: &str, arguments: &[OsString]) -> Result<PathBuf> {
+        let folder = fingerprint((&self.folder, source, arguments));
+        let folder = self.folder.with_file_name(folder);
+        cache::make_once(&folder, |scratch| {
+            let mut rustc = self.rustc_on(source, scratch)?;
+            rustc.args(arguments).args(["--crate-name", name]);
+            rustc.arg("--out-dir").arg(scratch);
+            compile(rustc)
+        })?;
+        Ok(folder)
+    }
+
+    fn rustc_on(&self, source: &str, scratch: &Path) -> Result<Command> {
+        let root = scratch.join("main.rs");
+        fs_err::write(&root, source)?;
+        let mut rustc = Command::new(&self.rustc);
+        rustc.args(["--edition=2024", "-Copt-level=2"]);
+        rustc.args(&self.target_flags).arg(root);
+        Ok(rustc)
     }
 
     pub(super) fn link_arguments(&self) -> Option<OsString> {
@@ -108,22 +176,12 @@ impl Support {
     }
 
     /// The command that builds a program from `source` and the recorder, and that program's path.
-    pub(super) fn self_test(
-        &self,
-        recipe: &Recipe,
-        source: &str,
-        scratch: &Path,
-    ) -> Result<(Command, PathBuf)> {
-        let (root, program) = (scratch.join("main.rs"), scratch.join("self-test"));
-        fs_err::write(&root, source)?;
-        let mut rustc = Command::new(recipe.rustc);
+    pub(super) fn self_test(&self, source: &str, scratch: &Path) -> Result<(Command, PathBuf)> {
+        let (mut rustc, program) = (self.rustc_on(source, scratch)?, scratch.join("self-test"));
         rustc
-            .args(["--edition=2024", "-Copt-level=2", "--target", recipe.target])
-            .args(recipe.rustflags)
-            .args(recipe.linker.map(|linker| joined("-Clinker=", linker)))
             .args(self.recorder_arguments())
             .args(self.link_arguments());
-        rustc.arg(root).arg("-o").arg(&program);
+        rustc.arg("-o").arg(&program);
         Ok((rustc, program))
     }
 
@@ -137,4 +195,23 @@ impl Support {
     fn library(&self, name: &str, extension: &str) -> PathBuf {
         self.folder.join(format!("lib{name}.{extension}"))
     }
+}
+
+fn allocator_name(follows_blocks: bool) -> &'static str {
+    match follows_blocks {
+        true => HEAP_ALLOCATOR,
+        false => "__ccprof_allocator",
+    }
+}
+
+/// rustdoc compiles doctests without the wrapper, and looks for crates among cargo's. The link's name
+/// differs from those of the library's other builds.
+fn link_for_rustdoc(library: &Path, out_dir: &Path) -> Result<()> {
+    let build = library.parent().and_then(Path::file_name);
+    let [name, build, extension] = [library.file_stem(), build, library.extension()]
+        .map(|it| it.unwrap_or_default().display());
+    if let Err(error) = symlink(library, out_dir.join(format!("{name}-{build}.{extension}"))) {
+        ensure!(error.kind() == ErrorKind::AlreadyExists, error);
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use std::process::ExitStatus;
 use anyhow::{Context, Result};
 
 use super::Settings;
-use super::attempt::{self, Attempt};
+use super::attempt::{self, Attempt, Handling};
 use super::automatic;
 use super::compilation::{Centres, Compilation};
 use super::hooks::Hooked;
@@ -19,16 +19,39 @@ use super::shadow::Replacements;
 pub fn run(settings: &Settings, command: &[OsString]) -> Result<ExitStatus> {
     let mut rustc = settings.through_users_wrapper(command);
     let has = |word: &str| command.iter().any(|it| it == word);
-    match Invocation::parse(command)? {
+    // A build script or a macro may run a cargo of its own, which inherits the wrapper.
+    let is_ours = |it: &Invocation| settings.within_build(&it.out_dir).is_some();
+    match Invocation::parse(command)?.filter(is_ours) {
         Some(invocation) if invocation.values("--target").next().is_some() => {
             return compile(Compilation::new(settings, invocation)?)?.report();
         }
-        Some(_) => _ = rustc.args(&settings.host_rustflags),
+        Some(invocation) => {
+            rustc.args(&settings.host_rustflags);
+            if let Some(attempt) = procedural_macro(settings, &invocation, command)? {
+                return attempt.report();
+            }
+        }
         // Cargo asks what the target is like. With this, `ccprof-rt` depends on the macros' parser.
         None if has("--print=cfg") && has("--target") => _ = rustc.arg("--cfg=ccprof"),
         None => {}
     }
     Err(rustc.exec()).with_context(|| format!("could not start {}", rustc.get_program().display()))
+}
+
+/// Links a procedural macro so that it sees no shadow. `None` if the crate is to be compiled as it is.
+fn procedural_macro(
+    settings: &Settings,
+    invocation: &Invocation,
+    command: &[OsString],
+) -> Result<Option<Attempt>> {
+    let added = settings.support.local_file_arguments();
+    let Some(added) = added.filter(|_| invocation.is_of_type(&["proc-macro"])) else {
+        return Ok(None);
+    };
+    let mut rustc = settings.through_users_wrapper(command);
+    rustc.args(&settings.host_rustflags).args(added);
+    let attempt = Attempt::run(rustc, Handling::Hold)?;
+    Ok((!attempt.failed_to_link()).then_some(attempt))
 }
 
 fn compile(mut compilation: Compilation) -> Result<Attempt> {

@@ -136,8 +136,8 @@ impl<'a> Build<'a> {
     /// Cargo links such a file into `TRIPLE/PROFILE`, or `examples` there. The others stay deeper, where
     /// its layout has them.
     fn was_asked_for(&self, file: &Path) -> bool {
-        let within = file.strip_prefix(&self.settings.build_dir).unwrap_or(file);
-        let folders = Vec::from_iter(within.parent().into_iter().flatten());
+        let within = self.settings.within_build(&file.with_file_name(""));
+        let folders = Vec::from_iter(within.iter().flatten());
         match folders[..] {
             [triple, _] => *triple == *self.config.target,
             [_, _, last] => last == "examples",

@@ -3,10 +3,13 @@
 //! `ONLY_MODE=heap` leaves the other modes out.
 
 mod builds;
+mod configuration;
 mod endings;
 mod kills;
 mod limits;
+mod linking;
 mod memcheck;
+mod paths;
 mod processes;
 mod readers;
 mod resources;

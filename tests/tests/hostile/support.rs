@@ -193,6 +193,22 @@ impl BareProject {
             .env("CARGO_TARGET_DIR", &self.target_dir);
         command
     }
+
+    /// Profiles the program, which must print what it prints under `cargo run --release` and draw no
+    /// warning. Gives that output and the profile.
+    #[track_caller]
+    pub fn run_like_cargo(&self, cargo_options: &[&str], modes: &[&str]) -> (String, Export) {
+        let mut cargo = ccprof_tests::cargo(&["run", "--release", "--quiet"]);
+        cargo.args(cargo_options).current_dir(&self.dir);
+        let plain = cargo.env("CARGO_TARGET_DIR", &self.target_dir).succeed();
+        let results = scratch();
+        let mut ccprof = self.ccprof(&["run", "--quiet", "-o"]);
+        ccprof.arg(results.path()).args(cargo_options).args(modes);
+        let profiled = ccprof.succeed();
+        assert_eq!(profiled.stdout, plain.stdout);
+        assert_eq!(profiled.stderr, plain.stderr);
+        (profiled.stdout, Export::of(results.path()))
+    }
 }
 
 pub struct Recorded {

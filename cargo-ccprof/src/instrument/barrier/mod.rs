@@ -137,7 +137,7 @@ impl Barrier {
 fn first_failure(recipe: &Recipe, support: &Support, folder: &Path) -> Result<Option<String>> {
     let scratch = tempfile::tempdir()?;
     let failure = |sysroot: &Path, code: &str| {
-        let (mut rustc, program) = support.self_test(recipe, SELF_TEST, scratch.path())?;
+        let (mut rustc, program) = support.self_test(SELF_TEST, scratch.path())?;
         rustc.args(
             Barrier::Working {
                 sysroot: sysroot.to_owned(),

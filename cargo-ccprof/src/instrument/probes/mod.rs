@@ -57,11 +57,10 @@ impl Probes {
             [FOR_EVERY_CRATE, FOR_OWN_CRATES],
             SELF_TEST,
         ));
-        let folder =
-            cache::copy_or_make(parent, &name, |folder| match failure(recipe, support)? {
-                Some(reason) => Ok(fs_err::write(folder.join(FAILED), reason)?),
-                None => Ok(()),
-            })?;
+        let folder = cache::copy_or_make(parent, &name, |folder| match failure(support)? {
+            Some(reason) => Ok(fs_err::write(folder.join(FAILED), reason)?),
+            None => Ok(()),
+        })?;
         Ok(match std::fs::read_to_string(folder.join(FAILED)) {
             Ok(reason) => Self::Failed { reason },
             Err(_) => Self::Working,
@@ -98,9 +97,9 @@ impl Probes {
 }
 
 /// An error says nothing of the toolchain.
-fn failure(recipe: &Recipe, support: &Support) -> Result<Option<String>> {
+fn failure(support: &Support) -> Result<Option<String>> {
     let scratch = tempfile::tempdir()?;
-    let (mut rustc, program) = support.self_test(recipe, SELF_TEST, scratch.path())?;
+    let (mut rustc, program) = support.self_test(SELF_TEST, scratch.path())?;
     rustc
         .arg("-Cdebuginfo=1")
         .args(FOR_EVERY_CRATE)

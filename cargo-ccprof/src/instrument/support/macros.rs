@@ -58,6 +58,11 @@ pub fn __ccprof_load_allocator(_: TokenStream) -> TokenStream {
 }
 
 #[proc_macro]
+pub fn __ccprof_load_shared(_: TokenStream) -> TokenStream {
+    tokens("use ::__ccprof_shared as _;")
+}
+
+#[proc_macro]
 pub fn __ccprof_start(settings: TokenStream) -> TokenStream {
     call("::__ccprof::start_before_main!", settings)
 }
