@@ -58,7 +58,7 @@ fn read_header(file: &mut fs_err::File, bytes: &mut Vec<u8>) -> Result<Option<He
         return Ok(None);
     }
     let header = Header::read(bytes)
-        .filter(|header| header.magic == MAGIC)
+        .filter(Header::has_magic)
         .context("it does not start as a recording does")?;
     ensure!(header.version == VERSION, other_version(&header));
     Ok(Some(header))
@@ -113,7 +113,7 @@ impl Recording {
                 end > start && end <= bytes.len() && end.is_multiple_of(ALIGN),
                 "the record at byte {start} is damaged"
             );
-            starts.entry(tag.kind).or_default().push(start);
+            starts.entry(tag.kind()).or_default().push(start);
             start = end;
         }
         Ok(Some(Self {

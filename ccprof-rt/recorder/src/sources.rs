@@ -7,6 +7,7 @@ macro_rules! sources {
 /// Each file's path below `src`, and its text.
 pub const FILES: &[(&str, &str)] = sources![
     "format/heap.rs",
+    "format/link.rs",
     "format/mod.rs",
     "format/records.rs",
     "format/sites.rs",

@@ -32,7 +32,7 @@ fn read() -> Vec<u64> {
             (start, start.cast::<Tag>().read())
         };
         assert!(tag.len > 0, "there is no record at {offset}");
-        if tag.kind == Changes::KIND {
+        if tag.kind() == Changes::KIND {
             // SAFETY: its tag says so.
             values.push(tail(unsafe { start.cast::<Changes>().as_ref() })[0].get());
         }

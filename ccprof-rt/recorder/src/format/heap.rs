@@ -7,9 +7,7 @@
 //! chart. The recording holds the four states as if every live block died now, and corrects them
 //! when a block is read again, so it is complete at every moment.
 
-use core::sync::atomic::AtomicPtr;
-
-use super::{Counter, Tag};
+use super::{Counter, Link, Tag};
 
 /// The variable that fixes the time between censuses, in milliseconds.
 pub const CENSUS_VARIABLE: &core::ffi::CStr = c"CCPROF_CENSUS_MS";
@@ -218,9 +216,9 @@ pub struct Holding {
     pub states: [Span; STATES],
 
     /// The first holding of this stack, in which a census adds them all up.
-    pub(crate) eldest: AtomicPtr<Holding>,
+    pub(crate) eldest: Link<Holding>,
     pub(crate) sum: Counter,
-    pub(crate) older: AtomicPtr<Holding>,
+    pub(crate) older: Link<Holding>,
 }
 
 impl Holding {

@@ -6,6 +6,7 @@
 //! reader adds them up. Integers are in the byte order of the machine.
 
 mod heap;
+mod link;
 mod records;
 mod sites;
 
@@ -18,6 +19,7 @@ use core::sync::atomic::{AtomicU64, fence};
 use crate::primitives::{AtomicU64, fence};
 
 pub use heap::*;
+pub(crate) use link::Link;
 pub use records::*;
 pub use sites::*;
 
@@ -118,7 +120,7 @@ pub enum Flag {
 #[repr(C, align(64))]
 pub struct Header {
     /// [`MAGIC`].
-    pub magic: [u8; 8],
+    pub(crate) magic: Counter,
     /// [`VERSION`].
     pub version: u32,
     /// The limit on stacks that was in force.
@@ -153,6 +155,11 @@ pub struct Header {
 }
 
 impl Header {
+    /// Whether it starts with [`MAGIC`].
+    pub fn has_magic(&self) -> bool {
+        self.magic.get().to_ne_bytes() == MAGIC
+    }
+
     /// [`Header::used`], for another process: the records that it reads afterwards are whole.
     pub fn finished_len(&self) -> u64 {
         let used = self.used.get();

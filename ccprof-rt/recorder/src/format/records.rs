@@ -1,16 +1,15 @@
 //! The kinds of record. Private fields serve the running process and mean nothing to a reader.
 
-use core::sync::atomic::{AtomicPtr, AtomicU32};
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicPtr, AtomicU16, AtomicU32};
 
 use super::heap::*;
-use super::{Counter, Plain, ValueTable};
+use super::{Counter, Link, Plain, ValueTable};
 
 /// The start of every record.
-#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Tag {
-    /// A [`Record::KIND`], or [`Tag::PADDING`]. Readers pass over kinds that they do not know.
-    pub kind: u16,
+    kind: AtomicU16,
     /// The [`Record::VERSION`] of that kind.
     pub version: u16,
     /// The bytes from this record to the next.
@@ -20,6 +19,24 @@ pub struct Tag {
 impl Tag {
     /// The kind of a record that holds nothing.
     pub const PADDING: u16 = 0;
+
+    pub(crate) const fn new(kind: u16, version: u16, len: usize) -> Self {
+        Self {
+            kind: AtomicU16::new(kind),
+            version,
+            len: len as u32,
+        }
+    }
+
+    /// A [`Record::KIND`], or [`Tag::PADDING`]. Readers pass over kinds that they do not know.
+    pub fn kind(&self) -> u16 {
+        self.kind.load(Relaxed)
+    }
+
+    /// Turns the record into padding. References to it stay valid.
+    pub(crate) fn retire(&self) {
+        self.kind.store(Self::PADDING, Relaxed);
+    }
 }
 
 /// A record's fixed part, which may be followed by a tail of items.
@@ -142,11 +159,11 @@ pub struct Stack {
     /// The innermost [`Frame::id`].
     pub frame_id: u32,
     pub(crate) depth: u32,
-    pub(crate) frame: AtomicPtr<Frame>,
-    pub(crate) parent: AtomicPtr<Stack>,
-    pub(crate) root: AtomicPtr<Stack>,
+    pub(crate) frame: Link<Frame>,
+    pub(crate) parent: Link<Stack>,
+    pub(crate) root: Link<Stack>,
     /// For a root of `measure`, the root that was current when it was called.
-    pub(crate) within: AtomicPtr<Stack>,
+    pub(crate) within: Link<Stack>,
     /// For a root, not zero once deferred work has captured one of its stacks.
     pub(crate) captured: AtomicU32,
 }
@@ -181,7 +198,7 @@ pub struct Node {
     pub bytes: Counter,
     /// The same, each rounded up to whole words.
     pub words: Counter,
-    pub(crate) stack: AtomicPtr<Stack>,
+    pub(crate) stack: Link<Stack>,
 
     /// A [`Stack::id`].
     pub stack_id: u32,
@@ -197,8 +214,8 @@ pub struct Node {
     /// Suspensions less resumptions, wrapping.
     pub suspended: Counter,
     pub(crate) edge_count: Counter,
-    pub(crate) histogram: AtomicPtr<Histogram>,
-    pub(crate) wall: AtomicPtr<Wall>,
+    pub(crate) histogram: Link<Histogram>,
+    pub(crate) wall: Link<Wall>,
 }
 
 /// A hash table of the ways out of a [`Node`]. The tail is its slots.
@@ -209,7 +226,7 @@ pub struct Edges {
     pub stack_id: u32,
     /// A [`Thread::id`].
     pub thread_id: u32,
-    pub(crate) node: AtomicPtr<Node>,
+    pub(crate) node: Link<Node>,
 }
 
 /// Where entering a centre leads, and how often it was entered.
@@ -219,7 +236,7 @@ pub struct Edge {
     pub(crate) key: Counter,
     /// Entries made through this edge.
     pub count: Counter,
-    pub(crate) target: AtomicPtr<Node>,
+    pub(crate) target: Link<Node>,
     /// The [`Stack::id`] reached: a child, the stack itself, an ancestor, or the overflow bucket.
     pub target_id: Counter,
 }

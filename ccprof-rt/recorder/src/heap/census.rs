@@ -8,7 +8,7 @@ use core::ffi::c_void;
 use super::{Tracker, lives, tracker};
 use crate::format::{Band, CENSUS_VARIABLE, Census, Holding, MAX_COLUMNS, MAX_MARKS, Mark};
 use crate::lifecycle::with_process;
-use crate::record::{Link, Tables};
+use crate::record::Tables;
 use crate::sys::clock::{self, Clock};
 use crate::sys::thread::{ThreadId, Unseen};
 use crate::sys::{KeptErrno, process, thread};

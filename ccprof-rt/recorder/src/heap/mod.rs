@@ -24,13 +24,12 @@ mod share;
 mod sites;
 mod trailer;
 
-use core::ptr::null_mut;
+use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicPtr};
 
-use crate::format::{Flag, Header, Heap, Holding};
+use crate::format::{Flag, Header, Heap, Holding, Link};
 use crate::lifecycle::{header, with_process};
-use crate::record::{Index, Link};
+use crate::record::Index;
 use crate::sys::lock::Lock;
 use crate::sys::memory;
 
@@ -53,10 +52,10 @@ struct Tracker {
     heap: &'static Heap,
     /// Tells this process's blocks from those that it inherited.
     generation: u8,
-    newest_share: AtomicPtr<Share>,
+    newest_share: Link<Share>,
     /// Set once a thread could not have a share. Each later try would leave its pieces behind.
     is_full: AtomicBool,
-    newest_holding: AtomicPtr<Holding>,
+    newest_holding: Link<Holding>,
     /// Each stack's first holding, and each ledger's share. Both need the process's lock.
     eldest_holdings: Index<Holding>,
     shares: Index<Share>,
@@ -66,7 +65,7 @@ struct Tracker {
 
 /// Once set it stays so, since blocks have their trailers for life.
 static HAS_TRAILERS: AtomicBool = AtomicBool::new(false);
-static TRACKER: AtomicPtr<Tracker> = AtomicPtr::new(null_mut());
+static TRACKER: Link<Tracker> = Link::null();
 
 #[inline(always)]
 pub fn has_trailers() -> bool {
@@ -118,9 +117,9 @@ fn start_with(header: &Header, generation: u8, reads: u32) {
         memory::keep(Tracker {
             heap,
             generation,
-            newest_share: AtomicPtr::default(),
+            newest_share: Link::default(),
             is_full: AtomicBool::new(false),
-            newest_holding: AtomicPtr::default(),
+            newest_holding: Link::default(),
             eldest_holdings: Index::new(),
             shares: Index::new(),
             schedule: Lock::new(census::Schedule::new()),
@@ -131,7 +130,7 @@ fn start_with(header: &Header, generation: u8, reads: u32) {
         return header.raise(Flag::NoHeap);
     };
     header.raise(Flag::Heap);
-    TRACKER.store(core::ptr::from_ref(tracker).cast_mut(), Release);
+    TRACKER.store(tracker, Release);
     HAS_TRAILERS.store(true, Relaxed);
     if !census::start() {
         header.raise(Flag::NoHeap);

@@ -8,7 +8,7 @@ use super::{Tracker, count_lost, lives, tracker};
 use crate::format::Holding;
 use crate::lifecycle::local::{current, local};
 use crate::lifecycle::{attach, with_process};
-use crate::record::{Index, Link, Tables, address, tail};
+use crate::record::{Index, Tables, address, tail};
 use crate::sys::memory;
 
 /// It goes with a ledger, from one thread to the next.
@@ -69,16 +69,13 @@ impl Share {
         })?;
         tracker.shares.insert(owner, share);
         tracker.eras.admit(&share.lives);
-        tracker
-            .newest_share
-            .store(core::ptr::from_ref(share).cast_mut(), SeqCst);
+        tracker.newest_share.store(share, SeqCst);
         Some(share)
     }
 
     #[cfg_attr(not(ccprof_ldv), allow(dead_code))]
     pub(super) fn all(tracker: &Tracker) -> impl Iterator<Item = &'static Self> + use<> {
-        // SAFETY: it is null or was stored from a `'static` reference.
-        let newest = unsafe { tracker.newest_share.load(SeqCst).as_ref() };
+        let newest = tracker.newest_share.load(SeqCst);
         core::iter::successors(newest, |share| share.older)
     }
 

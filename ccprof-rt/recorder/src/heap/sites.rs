@@ -1,9 +1,6 @@
 //! Tells a use from a drop, by the map of its code that the tool appends to the program.
 
-use core::sync::atomic::AtomicPtr;
-
-use crate::format::{Plain, SiteFooter, site};
-use crate::record::Link;
+use crate::format::{Link, Plain, SiteFooter, site};
 use crate::sys::{file, memory, process};
 
 /// A read that is further than this from the program's own code is taken for a use.
@@ -15,7 +12,7 @@ struct Map {
     sites: &'static [u8],
 }
 
-static MAP: AtomicPtr<Map> = AtomicPtr::new(core::ptr::null_mut());
+static MAP: Link<Map> = Link::null();
 
 /// `None` if the program has been stripped, or was linked by another tool.
 pub fn load() -> Option<SiteFooter> {

@@ -3,7 +3,6 @@
 use crate::format::{Histogram, Node};
 use crate::lifecycle::local::local;
 use crate::lifecycle::with_process;
-use crate::record::Link;
 use crate::sys::clock;
 
 /// The start time, zero if it is not running; or nothing.

@@ -11,13 +11,12 @@ mod ticks;
 mod wall;
 
 use core::ffi::CStr;
-use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicBool, AtomicPtr, compiler_fence};
+use core::sync::atomic::{AtomicBool, compiler_fence};
 
-use crate::format::{DEFAULT_MAX_STACKS, DIR_VARIABLE, Flag, Header, MAX_STACKS_VARIABLE};
+use crate::format::{DEFAULT_MAX_STACKS, DIR_VARIABLE, Flag, Header, Link, MAX_STACKS_VARIABLE};
 use crate::heap::{self, Following};
-use crate::record::{Link, Log, Tables};
+use crate::record::{Log, Tables};
 use crate::sys::clock::{self, Clock};
 use crate::sys::lock::{Held, Lock};
 use crate::sys::{self, KeptErrno, process};
@@ -59,7 +58,7 @@ pub struct Process {
 }
 
 static PROCESS: Lock<Option<Process>> = Lock::new(None);
-static HEADER: AtomicPtr<Header> = AtomicPtr::new(null_mut());
+static HEADER: Link<Header> = Link::null();
 static IS_ALLOCATOR_COUNTED: AtomicBool = AtomicBool::new(false);
 
 fn own_threads() -> impl Iterator<Item = &'static sys::thread::Unseen> {

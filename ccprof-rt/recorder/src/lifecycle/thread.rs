@@ -5,7 +5,7 @@
 
 use core::ffi::c_void;
 
-use super::local::{local, set_current};
+use super::local::{local, set_current, state_address};
 use super::{Process, header, ticks, with_process};
 use crate::format::{Flag, Header, Node, frame_kind};
 use crate::record::{DETACHED, Ledger, Tables, Tenancy};
@@ -123,7 +123,7 @@ pub(super) fn lease(process: &mut Process) -> Option<&'static Ledger> {
 fn evict_stragglers(tables: &Tables) -> bool {
     let mut is_any_left = false;
     for ledger in tables.ledgers() {
-        match ledger.tenancy.get().filter(|it| it.current.is_none()) {
+        match ledger.tenancy.get().filter(|it| it.state.is_none()) {
             Some(straggler) if straggler.thread.has_gone() => ledger.vacate(),
             Some(_) => is_any_left = true,
             None => {}
@@ -142,7 +142,7 @@ pub(super) fn occupy(process: &mut Process, ledger: &'static Ledger, start: &'st
         cpu_offset_ns: ledger.record.cpu_ns.get().wrapping_sub(cpu_ns),
         tick_offset: ledger.record.due_ticks.get().wrapping_sub(ticks),
         // A thread that is back for another destructor may not get another exit hook.
-        current: (!local.ended.get()).then_some(&local.current),
+        state: (!local.ended.get()).then(state_address),
         start,
     }));
     local.leased.set(Some(ledger));

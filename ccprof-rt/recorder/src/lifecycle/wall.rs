@@ -6,9 +6,10 @@
 
 use core::ffi::c_void;
 
+use super::local::Position;
 use super::with_process;
 use crate::format::{Flag, Header, Wall};
-use crate::record::{Ledger, Link, Tables};
+use crate::record::{Ledger, Tables};
 use crate::sys::clock::{self, Clock};
 use crate::sys::thread::{self, ThreadId, Unseen};
 
@@ -88,11 +89,8 @@ impl Sampler {
     fn sample(&mut self, tables: &mut Tables, ledger: &Ledger, elapsed_ns: u64) -> Option<()> {
         let tenancy = ledger.tenancy.get()?;
         self.threads += 1;
-        let node = tenancy
-            .current?
-            .follow()
-            .filter(|node| node.stack().is_some())
-            .unwrap_or(tenancy.start);
+        // SAFETY: the sweep holds the lock, without which the tenant cannot end.
+        let node = unsafe { Position::of(&tenancy) }?.node;
         let is_asleep = (self.spent < BUDGET).then(|| self.is_asleep(ledger, tenancy.thread));
         let header = tables.header();
         let wall = tables.wall(node)?;

@@ -6,17 +6,17 @@
 //! until it is.
 
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicPtr, compiler_fence};
+use core::sync::atomic::compiler_fence;
 
+use super::Tables;
 use super::log::tail;
-use super::{Link, Tables};
-use crate::format::{Counter, Edge, Edges, Node};
+use crate::format::{Counter, Edge, Edges, Link, Node};
 
 /// The table of every node that has no edges.
 pub(super) static NO_EDGES: Edge = Edge {
     key: Counter::new(0),
     count: Counter::new(0),
-    target: AtomicPtr::new(core::ptr::null_mut()),
+    target: Link::null(),
     target_id: Counter::new(0),
 };
 
@@ -60,7 +60,7 @@ impl Node {
 
     pub(super) fn forget_edges(&self) {
         self.edge_mask.set(0);
-        self.edges.point_at(&NO_EDGES);
+        self.edges.store((&raw const NO_EDGES).cast_mut(), Relaxed);
         self.edge_count.set(0);
     }
 }

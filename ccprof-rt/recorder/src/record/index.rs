@@ -7,12 +7,12 @@ use core::ptr::dangling_mut;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, compiler_fence};
 
-use super::Link;
+use crate::format::Link;
 use crate::sys::memory;
 
 struct Slot<T> {
     key: AtomicU64,
-    value: AtomicPtr<T>,
+    value: Link<T>,
 }
 
 pub struct Index<T: 'static> {

@@ -1,7 +1,7 @@
 //! Histograms of how long calls took: one for each frame and ledger, shared by that frame's nodes.
 
 use super::log::tail;
-use super::{Ledger, Link, Tables};
+use super::{Ledger, Tables};
 use crate::format::{Histogram, Node};
 
 impl Histogram {

@@ -2,17 +2,17 @@
 //! name, so the recording grows with the threads alive at once, not with all there have been.
 
 use core::cell::Cell;
-use core::ptr::null_mut;
+use core::num::NonZeroUsize;
 use core::sync::atomic::AtomicPtr;
 
 use super::edges::NO_EDGES;
 use super::index::Index;
 use super::log::tail;
 use super::sites::SiteTables;
-use super::{Link, Tables, address};
+use super::{Tables, address};
 use crate::format::{
-    Census, Changes, Counter, Edges, Flag, Heap, Histogram, Holding, LastUse, Mark, Node, Record,
-    Samples, Stack, Tag, Thread, ValueTable, Wall,
+    Census, Changes, Counter, Edges, Flag, Heap, Histogram, Holding, LastUse, Link, Mark, Node,
+    Record, Samples, Stack, Tag, Thread, ValueTable, Wall,
 };
 use crate::sys::memory;
 use crate::sys::thread::ThreadId;
@@ -23,11 +23,7 @@ const OTHER_THREADS: &[u8] = b"(other threads)";
 
 /// The current node of a thread that has no ledger yet. It has no edges and is never charged.
 pub static DETACHED: Node = Node {
-    tag: Tag {
-        kind: Tag::PADDING,
-        version: 0,
-        len: size_of::<Node>() as u32,
-    },
+    tag: Tag::new(Tag::PADDING, 0, size_of::<Node>()),
     edge_mask: Counter::new(0),
     edges: AtomicPtr::new((&raw const NO_EDGES).cast_mut()),
     // Matches no thread, not even one without a ledger.
@@ -35,7 +31,7 @@ pub static DETACHED: Node = Node {
     allocs: Counter::new(0),
     bytes: Counter::new(0),
     words: Counter::new(0),
-    stack: AtomicPtr::new(null_mut()),
+    stack: Link::null(),
     stack_id: 0,
     thread_id: 0,
     entries: Counter::new(0),
@@ -43,8 +39,8 @@ pub static DETACHED: Node = Node {
     suspended_ns: Counter::new(0),
     suspended: Counter::new(0),
     edge_count: Counter::new(0),
-    histogram: AtomicPtr::new(null_mut()),
-    wall: AtomicPtr::new(null_mut()),
+    histogram: Link::null(),
+    wall: Link::null(),
 };
 
 /// A thread's use of a ledger.
@@ -54,8 +50,8 @@ pub struct Tenancy {
     /// Added to the thread's clocks, wrapping, these give the ledger's totals.
     pub cpu_offset_ns: u64,
     pub tick_offset: u64,
-    /// Where the thread keeps its current node; `None` if that may be gone without notice.
-    pub current: Option<&'static AtomicPtr<Node>>,
+    /// The address of the thread's own state; `None` if that may be gone without notice.
+    pub state: Option<NonZeroUsize>,
     /// The node under which the thread started.
     pub start: &'static Node,
 }

@@ -17,7 +17,7 @@ mod stacks;
 mod summary;
 
 use core::ffi::CStr;
-use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::format::{
     Build, Command, Flag, Gaps, Header, Module, Note, Stack, Workspace, frame_kind,
@@ -148,31 +148,6 @@ impl Tables {
         header.lower(Flag::HasStatus);
         header.raise(Flag::Forked);
         self.clear_counts();
-    }
-}
-
-/// A pointer to a record, or to a ledger, or null.
-pub trait Link<T> {
-    fn follow(&self) -> Option<&'static T>;
-    fn point_at(&self, target: &'static T);
-    fn clear(&self);
-}
-
-impl<T> Link<T> for AtomicPtr<T> {
-    #[inline(always)]
-    fn follow(&self) -> Option<&'static T> {
-        // SAFETY: a link is null or came from a `'static` reference. Its target was filled in by this
-        // thread, before this thread started, or under the lock, which this thread has taken since.
-        unsafe { self.load(Relaxed).as_ref() }
-    }
-
-    #[inline(always)]
-    fn point_at(&self, target: &'static T) {
-        self.store(core::ptr::from_ref(target).cast_mut(), Relaxed);
-    }
-
-    fn clear(&self) {
-        self.store(core::ptr::null_mut(), Relaxed);
     }
 }
 

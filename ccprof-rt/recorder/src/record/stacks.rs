@@ -4,7 +4,7 @@ use core::ptr;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::log::Log;
-use super::{Centre, Link, Tables};
+use super::{Centre, Tables};
 use crate::format::{Flag, Frame, Stack, frame_kind};
 
 /// Stands for `MAIN` before the recorder has started.

@@ -264,7 +264,7 @@ impl Section {
 #[inline(never)]
 pub(super) extern "C" fn on_read(address: *const u8, is_certain: bool) {
     let local = local();
-    if local.in_allocator.load(Relaxed) || local.busy.load(Relaxed) {
+    if crate::lifecycle::local::is_in_allocator() || local.busy.load(Relaxed) {
         return;
     }
     let Some(site) = sites::of_caller(is_certain) else {

@@ -1,6 +1,8 @@
 //! Finds where a call through a value would go.
 
 use core::any::type_name;
+use core::arch::asm;
+use core::mem::MaybeUninit;
 use core::ptr::from_ref;
 
 use super::observe;
@@ -11,8 +13,7 @@ use crate::record::{Place, Site};
 #[inline]
 pub fn icall<T: ?Sized>(site: &'static Site, target: &T) {
     let (name, words) = (type_name::<T>(), size_of_val(target) / size_of::<u64>());
-    // SAFETY: by its name and its size, what is read is a pointer, or a wide one's second word.
-    let (class, of_type, address) = unsafe {
+    let (class, of_type, address) =
         if size_of::<&T>() > size_of::<usize>() && name.starts_with("dyn ") {
             (class::VTABLE, "", word(&target, 1))
         } else if words == 2 && is_pointer_to_object(name) {
@@ -21,18 +22,24 @@ pub fn icall<T: ?Sized>(site: &'static Site, target: &T) {
             (class::FUNCTION, "", word(target, 0))
         } else {
             (class::CALLEE, name, 0)
-        }
-    };
+        };
     observe(Place::Annotated(site, class, of_type), [address]);
 }
 
-/// # Safety
-/// That word of the value must be a pointer.
+/// The bits of a word of any value, or zero past its end. A type's name is no promise, so a wrong one
+/// must give no more than a wrong figure.
 #[inline(always)]
-unsafe fn word<T: ?Sized>(value: &T, index: usize) -> u64 {
-    // SAFETY: the caller's promise.
-    let pointer = unsafe { from_ref(value).cast::<*const ()>().add(index).read() };
-    pointer.addr() as u64
+fn word<T: ?Sized>(value: &T, index: usize) -> u64 {
+    if index >= size_of_val(value) / size_of::<u64>() {
+        return 0;
+    }
+    let start = from_ref(value).cast::<MaybeUninit<u64>>();
+    let bits: u64;
+    // SAFETY: the word is within the value. It may be padding, which has settled bits once in a register.
+    unsafe {
+        asm!("/* {} */", inout(reg) start.add(index).read_unaligned() => bits, options(pure, nomem, nostack, preserves_flags));
+    }
+    bits
 }
 
 #[inline(always)]

@@ -1,8 +1,9 @@
 //! Turns a value into the key of a table.
 
-use core::any::type_name;
+use core::any::{TypeId, type_name};
 use core::hash::Hasher;
-use core::mem::transmute_copy;
+use core::marker::PhantomData;
+use core::mem::{transmute, transmute_copy};
 
 use super::observe;
 use crate::format::{Key, SHORT_TEXT, TEXT_PREFIX, class};
@@ -34,8 +35,8 @@ impl<'a> Primitive<'a> {
     fn of<T: ?Sized>(value: &'a T) -> Option<Self> {
         macro_rules! by_type {
             ($($($type:ty),+ => |$it:ident| $primitive:expr;)*) => {$($(
-                if type_name::<T>() == type_name::<$type>() {
-                    // SAFETY: the name of every type but a primitive has a path, so `T` is that type.
+                if id_without_lifetimes::<T>() == TypeId::of::<$type>() {
+                    // SAFETY: `T` is that type but for a lifetime, which outlives `'a`.
                     let $it = unsafe { transmute_copy::<&T, &'a $type>(&value) };
                     return Some($primitive);
                 }
@@ -55,6 +56,28 @@ impl<'a> Primitive<'a> {
         }
         None
     }
+}
+
+/// The id that `T` would have if its lifetimes were all `'static`.
+#[inline(always)]
+fn id_without_lifetimes<T: ?Sized>() -> TypeId {
+    trait Identified {
+        fn id(&self) -> TypeId
+        where
+            Self: 'static;
+    }
+    impl<T: ?Sized> Identified for PhantomData<T> {
+        #[inline(always)]
+        fn id(&self) -> TypeId
+        where
+            Self: 'static,
+        {
+            TypeId::of::<T>()
+        }
+    }
+    let marker: &dyn Identified = &PhantomData::<T>;
+    // SAFETY: the marker holds no data that could be used past its lifetime.
+    unsafe { transmute::<&dyn Identified, &(dyn Identified + 'static)>(marker) }.id()
 }
 
 fn observe_text(site: &'static Site, text: &str) {

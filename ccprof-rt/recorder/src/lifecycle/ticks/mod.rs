@@ -7,22 +7,10 @@ mod source;
 use core::sync::atomic::Ordering::Relaxed;
 
 pub(super) use self::source::{NEEDS_LEASE, THREAD, restart_in_child, start};
-use super::local::Local;
-use crate::format::{Flag, Header, activity};
+use crate::format::{Flag, Header};
 use crate::record::Ledger;
 use crate::sys::clock::Clock;
 use crate::sys::thread::ThreadId;
-
-/// What a thread is doing, as it is interrupted.
-fn activity(local: &Local) -> u32 {
-    if local.busy.load(Relaxed) {
-        activity::PROFILER
-    } else if local.in_allocator.load(Relaxed) {
-        activity::ALLOCATOR
-    } else {
-        activity::PROGRAM
-    }
-}
 
 /// A thread's CPU time and its number of ticks; zeros if it has gone.
 pub(super) fn clocks(thread: ThreadId, header: &Header) -> (u64, u64) {

@@ -2,14 +2,14 @@
 //! running thread for a moment, and charges it a tick. No signal is sent, so no call is interrupted.
 
 use core::ffi::c_void;
-use core::ptr::{from_ref, null_mut};
+use core::ptr::null_mut;
 
-use super::{activity, settle};
+use super::settle;
 use crate::format::{Flag, Header};
-use crate::lifecycle::local::Local;
+use crate::lifecycle::local::Position;
 use crate::lifecycle::wall::Jitter;
 use crate::lifecycle::with_process;
-use crate::record::{Ledger, Link, Tables};
+use crate::record::{Ledger, Tables};
 use crate::sys::thread::{self, Unseen};
 use crate::sys::timer;
 
@@ -46,14 +46,10 @@ extern "C" fn sample_for_ever(_: *mut c_void) -> *mut c_void {
 /// The caller holds the lock, without which the tenant cannot end.
 fn sample(tables: &mut Tables, ledger: &Ledger) -> Option<()> {
     let tenancy = ledger.tenancy.get().filter(|it| it.thread.is_runnable())?;
-    let current = tenancy.current?;
-    // SAFETY: `current` is the first field of the tenant's `Local`, of which `activity` reads atomics.
-    let local = unsafe { &*from_ref(current).cast::<Local>() };
-    let look = || (current.follow(), activity(local));
-    let (address, (node, activity)) = timer::while_stopped(tenancy.thread, look)?;
-    let node = node
-        .filter(|it| it.stack().is_some())
-        .unwrap_or(tenancy.start);
+    // SAFETY: the tenant cannot end.
+    let look = || unsafe { Position::of(&tenancy) };
+    let (address, position) = timer::while_stopped(tenancy.thread, look)?;
+    let Position { node, activity } = position?;
     let header = tables.header();
     settle(ledger, header);
     if ledger.needs_sample_room() {

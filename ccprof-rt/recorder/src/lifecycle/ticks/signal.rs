@@ -1,8 +1,8 @@
 //! Ticks on Linux: each thread charges its own, in the handler of its timer's signal.
 
-use super::{activity, settle};
+use super::settle;
 use crate::format::Header;
-use crate::lifecycle::local::{current, local};
+use crate::lifecycle::local::{activity, current, local};
 use crate::lifecycle::{header, thread, try_with_process};
 use crate::sys::thread::Unseen;
 use crate::sys::timer::{self, OnTick};
@@ -45,7 +45,7 @@ fn charge(address: u64) -> Option<()> {
     if ticks == 0 {
         return None;
     }
-    let activity = activity(local);
+    let activity = activity();
     if ledger.needs_sample_room() {
         try_with_process(|process| process.tables.make_sample_room(ledger));
     }

@@ -5,7 +5,6 @@ mod fork;
 
 use core::ffi::CStr;
 use core::ptr::NonNull;
-use core::sync::atomic::{AtomicU64, Ordering::Release};
 
 use super::Index;
 use crate::format::{
@@ -111,11 +110,7 @@ impl Log {
         // SAFETY: `len` aligned, zeroed bytes at `start` are mapped and not yet shared. Zeros are
         // a valid record and valid items, and every record starts with its tag.
         unsafe {
-            start.cast().write(Tag {
-                kind: R::KIND,
-                version: R::VERSION,
-                len: len as u32,
-            });
+            start.cast().write(Tag::new(R::KIND, R::VERSION, len));
             let tail =
                 NonNull::slice_from_raw_parts(start.add(size_of::<R>()).cast(), items).as_mut();
             fill(start.cast().as_mut(), tail);
@@ -169,11 +164,9 @@ impl Log {
         if rest > 0 {
             // SAFETY: at least `ALIGN` unused bytes are left there.
             unsafe {
-                self.next_record().cast().write(Tag {
-                    kind: Tag::PADDING,
-                    version: 0,
-                    len: rest as u32,
-                })
+                self.next_record()
+                    .cast()
+                    .write(Tag::new(Tag::PADDING, 0, rest))
             };
             self.publish(rest);
         }
@@ -193,18 +186,18 @@ impl Log {
     /// Every record of one kind, oldest first.
     pub fn records<R: Record + 'static>(&self) -> impl Iterator<Item = &'static R> {
         // SAFETY: a tag of this kind is the start of an `R`.
-        self.tags()
-            .filter_map(|tag| unsafe { (tag.read().kind == R::KIND).then(|| tag.cast().as_ref()) })
+        self.tags().filter_map(|tag| unsafe {
+            (tag.as_ref().kind() == R::KIND).then(|| tag.cast().as_ref())
+        })
     }
 
     /// Turns the records of these kinds into padding.
     pub fn retire(&mut self, kinds: &[u16]) {
         for tag in self.tags() {
-            // SAFETY: it is a record's tag, which only the log reads.
-            unsafe {
-                if kinds.contains(&tag.read().kind) {
-                    (*tag.as_ptr()).kind = Tag::PADDING;
-                }
+            // SAFETY: it is a record's tag.
+            let tag = unsafe { tag.as_ref() };
+            if kinds.contains(&tag.kind()) {
+                tag.retire();
             }
         }
     }
@@ -217,7 +210,7 @@ impl Log {
                 // SAFETY: finished records lie end to end up to `used`.
                 core::iter::from_fn(move || unsafe {
                     let tag = (offset < used).then(|| extent.start.add(offset).cast::<Tag>())?;
-                    offset += tag.read().len as usize;
+                    offset += tag.as_ref().len as usize;
                     Some(tag)
                 })
             })
@@ -237,9 +230,7 @@ impl Log {
     /// Readers pass over the file until now, and so over that of a process that is killed earlier.
     pub fn publish_all(&mut self) {
         self.publish(0);
-        // SAFETY: the header starts with these eight aligned bytes, which only the log writes.
-        let magic = unsafe { AtomicU64::from_ptr(self.extents[0].start.cast().as_ptr()) };
-        magic.store(u64::from_ne_bytes(MAGIC), Release);
+        self.header().magic.publish(u64::from_ne_bytes(MAGIC));
     }
 }
 
