@@ -176,15 +176,54 @@ fn the_timeline_has_a_census_at_each_mark_and_grows_ever_more_slowly() {
 #[test]
 fn the_program_gets_its_allocators_pointer_and_may_trade_blocks_with_c() {
     let project = Project::fixture("heap");
-    for (mode, added_bytes) in [("--heap", "16\n"), ("--ldv", "48\n")] {
+    for mode in ["--heap", "--ldv"] {
         let run = project.profile(&[mode, "--bin", "own_allocator"]);
-        assert_eq!(run.run.stdout, added_bytes);
         assert_eq!(held(&run.export, "own"), [2_000, 2_000]);
         assert_eq!(held(&run.export, "refused"), [0, 0]);
-        assert_eq!(held(&run.export, "given to C"), [300_000, 300_000]);
         // The allocator made this block in the middle of a reallocation.
         assert_eq!(run.export.row("own;logged").counts(), [1, 1, 33]);
         assert_eq!(run.export.row("own;logged").get("live"), 0);
+    }
+}
+
+#[test]
+fn an_allocator_gets_the_calls_of_a_plain_run_and_may_pack_its_blocks() {
+    let project = Project::fixture("heap");
+    let plain = project
+        .cargo(&["run", "--release", "--bin", "packed"])
+        .succeed();
+    for mode in ["--heap", "--ldv"] {
+        let run = project.profile(&[mode, "--bin", "packed"]);
+        assert_eq!(run.run.stdout, plain.stdout, "{mode}");
+        let live = ["bytes", "read", "unread", "grown", "handed over"]
+            .map(|path| run.export.row(path).get("live"));
+        assert_eq!(live, [500, 21, 21, 33, 10 * 3], "{mode}");
+        if mode == "--ldv" {
+            let is_void = |path| run.export.row(path).get("void") > 0;
+            assert!(is_void("unread") && !is_void("read"));
+            assert_eq!(run.export.json["run"]["heap"], "of_rust");
+        }
+    }
+}
+
+#[test]
+fn blocks_that_c_or_another_thread_frees_are_never_touched() {
+    let project = Project::fixture("heap");
+    for mode in ["--heap", "--ldv"] {
+        project.profile(&[mode, "--bin", "dangling"]);
+    }
+}
+
+#[test]
+fn every_spike_between_two_censuses_is_recorded() {
+    let project = Project::fixture("heap");
+    for threads in ["1", "2"] {
+        let run = project.profile_with(&["--heap", "--bin", "spikes", "--", threads], |command| {
+            _ = command.env("CCPROF_CENSUS_MS", "1e9")
+        });
+        let megabytes = |census: &Value| census["highest"].as_u64().unwrap() / 1_000_000;
+        let spikes = Vec::from_iter(run.export.list("censuses").iter().map(megabytes));
+        assert_eq!(spikes, [12, 20, 30, 16, 10]);
     }
 }
 

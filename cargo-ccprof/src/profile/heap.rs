@@ -19,7 +19,7 @@ pub enum Reads {
     Declared,
     /// Drops were taken for uses, so drag and void are lower bounds.
     WithDrops,
-    /// Those of other linked code were not, so drag and void are upper bounds.
+    /// Some may have been missed, as those of C code are, so drag and void are upper bounds.
     OfRust,
     All,
 }

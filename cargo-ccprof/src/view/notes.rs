@@ -120,7 +120,7 @@ pub fn no_data(tree: &CallTree, metric: Metric) -> Option<String> {
 fn doubt(tree: &CallTree, metric: Metric) -> Option<String> {
     match (metric, tree.profile.run.heap) {
         (Metric::Drag | Metric::Void, Some(Reads::OfRust)) => {
-            return Some("Drag and void are upper bounds: the program links code that is not Rust, whose reads are not seen. `ccprof_rt::used` declares one.".into());
+            return Some("Drag and void are upper bounds: some of this program's reads may not be seen. Those are reads by other languages, shared libraries, assembly and some system calls, and of the first bytes of a block that is not aligned to 8. `ccprof_rt::used` declares one.".into());
         }
         (Metric::Drag | Metric::Void, Some(Reads::WithDrops)) => {
             return Some("Drag and void are lower bounds: the program was stripped or linked again after `cargo ccprof build`, so its drops count as uses.".into());

@@ -37,7 +37,7 @@ pub use format::Stack;
 #[cfg(ccprof_ldv)]
 pub use heap::barrier::sees as barrier_sees;
 pub use heap::census::mark;
-pub use heap::{Following, used};
+pub use heap::{Following, SystemStamps, used};
 pub use hooks::*;
 pub use lifecycle::{Settings, note_counted_allocator, stand_ins, start};
 pub use record::{Centre, Site};

@@ -12,6 +12,7 @@ static ALLOCATOR: __ccprof::CountedSystem<System> = __ccprof::CountedSystem(Syst
 #[cfg(heap)]
 #[global_allocator]
 // SAFETY: it is the usual global allocator.
-static ALLOCATOR: __ccprof::Counted<System> = unsafe { __ccprof::Counted::new(&System) };
+static ALLOCATOR: __ccprof::Counted<System, __ccprof::SystemStamps> =
+    unsafe { __ccprof::Counted::new(&System) };
 
 __ccprof::note_counted_allocator!();

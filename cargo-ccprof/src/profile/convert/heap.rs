@@ -58,9 +58,7 @@ impl ProcessHeap {
             .map(|census| census.time_ns / 1000)
             .fold(whole.now_us.get(), u64::max);
         let stacks = stacks(recording, &whole, end_us)?;
-        timeline
-            .censuses
-            .push(last_census(&stacks, end_us, whole.resident_bytes.get()));
+        timeline.censuses.push(last_census(&stacks, end_us, &whole));
         add_states(recording, &mut timeline.censuses)?;
 
         let mut drags = BTreeMap::<_, i128>::new();
@@ -117,6 +115,7 @@ pub fn reads_of(whole: &raw::Heap) -> Result<Reads> {
         reads::DECLARED => Reads::Declared,
         reads::WITH_DROPS => Reads::WithDrops,
         reads::OF_RUST => Reads::OfRust,
+        reads::ALL if whole.has_unaligned_blocks.get() != 0 => Reads::OfRust,
         reads::ALL => Reads::All,
         other => bail!("the heap is of the unknown kind {other}"),
     })
@@ -205,7 +204,7 @@ fn timeline(recording: &Recording, whole: &raw::Heap) -> Result<Timeline> {
     Ok(timeline)
 }
 
-fn last_census(stacks: &[HeapStack], end_us: u64, resident: u64) -> Census {
+fn last_census(stacks: &[HeapStack], end_us: u64, whole: &raw::Heap) -> Census {
     let mut bands = Vec::from_iter(
         stacks
             .iter()
@@ -220,8 +219,8 @@ fn last_census(stacks: &[HeapStack], end_us: u64, resident: u64) -> Census {
     Census {
         time_ns: ns(end_us),
         live,
-        highest: live,
-        resident,
+        highest: whole.highest().max(live),
+        resident: whole.resident_bytes.get(),
         stacks: bands,
         states: States::default(),
     }

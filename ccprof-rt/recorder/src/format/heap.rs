@@ -108,12 +108,16 @@ pub struct Heap {
     /// The highest total that the sole user found, and that any thread found afterwards.
     pub(crate) sole_peak: Counter,
     pub(crate) shared_peak: Counter,
-    /// When the peak last rose.
-    pub peak_us: Counter,
+    /// The highest total that the sole user has found since the last column. It is never above `sole_peak`.
+    pub(crate) sole_highest: Counter,
     /// The time since the start, as of the last census or so.
     pub now_us: Counter,
 
     pub(crate) shared_bytes: Counter,
+    /// The highest total that other threads have found since the last column.
+    pub(crate) shared_highest: Counter,
+    /// When the peak last rose.
+    pub peak_us: Counter,
     /// The threads that have had a count of their own.
     pub threads: Counter,
     /// The resident set at the last column, or at exit.
@@ -122,6 +126,8 @@ pub struct Heap {
     pub marks: Counter,
     /// Censuses taken.
     pub censuses: Counter,
+    /// Not zero once the allocator has given a block that shares its first byte of shadow with another.
+    pub has_unaligned_blocks: Counter,
     /// One of [`reads`].
     pub reads: u32,
 }
@@ -131,6 +137,11 @@ impl Heap {
     #[inline(always)]
     pub(crate) fn peak(&self) -> u64 {
         self.sole_peak.get().max(self.shared_peak.get())
+    }
+
+    /// The highest total since the last column, but for the threads' drift.
+    pub fn highest(&self) -> u64 {
+        self.sole_highest.get().max(self.shared_highest.get())
     }
 
     pub(crate) fn slack_among(&self, threads: u64) -> u64 {
@@ -197,6 +208,8 @@ pub struct Holding {
     pub(crate) peak_blocks: Counter,
     /// A [`Stack::id`](super::Stack::id).
     pub stack_id: u32,
+    /// Names this holding in its blocks' stamps. It is never zero.
+    pub(crate) origin: u32,
 
     /// Blocks that were freed at once: see [`TEMPORARY_WITHIN`].
     pub temporaries: Counter,
@@ -239,7 +252,7 @@ pub struct Census {
     pub time_us: u64,
     /// The live bytes of all stacks.
     pub bytes: u64,
-    /// The most that were seen since the column before.
+    /// The most that there were since the column before.
     pub highest_bytes: u64,
     /// The resident set.
     pub resident_bytes: u64,

@@ -2,69 +2,69 @@
 //!
 //! A block belongs to the stack that last resized it, and keeps its age.
 
+use core::alloc::Layout;
+
+use super::count_lost;
+use super::lives::{self, Life, Section};
 use super::share::Share;
-use super::trailer::Trailer;
-pub use super::trailer::{padded, padded_before};
-use super::{count_lost, lives};
+use super::stamp::Stamp;
 use crate::format::{Holding, SIZE_CLASSES, TEMPORARY_WITHIN};
 use crate::lifecycle::local::local;
 
 const SHORTEST_CLASS_US: u64 = 10_000;
 
-/// # Safety
-/// `block` must be new, and [`padded`] from `size`.
+/// A way to keep each block's [`Stamp`]. `real` calls the program's allocator, whose result is returned.
+pub trait Stamps {
+    /// # Safety
+    /// `real` must keep the contract of `GlobalAlloc::alloc`.
+    unsafe fn alloc(layout: Layout, real: impl FnOnce(Layout) -> *mut u8) -> *mut u8;
+
+    /// # Safety
+    /// As for `GlobalAlloc::realloc`, whose contract `real` must keep.
+    unsafe fn realloc(
+        block: *mut u8,
+        layout: Layout,
+        new_size: usize,
+        real: impl FnOnce(Layout, usize) -> *mut u8,
+    ) -> *mut u8;
+
+    /// Gives the layout that the allocator knows the block by.
+    ///
+    /// # Safety
+    /// As for `GlobalAlloc::dealloc`, which must follow.
+    unsafe fn before_dealloc(block: *mut u8, layout: Layout) -> Layout;
+}
+
+/// Counts a new block.
 #[inline(always)]
-pub unsafe fn born(block: *mut u8, size: usize) {
-    let entered = Share::own().and_then(|share| Some((share, lives::Section::enter(share)?)));
-    let trailer = if let Some((share, section)) = entered {
-        let holding = share.current_holding();
-        (share.total).grow(size, |peak| holding.change(peak, size as i64, 1));
-        holding.count_size(size);
-        share.serial.set(share.serial.get().wrapping_add(1));
-        let life = section.begin(holding, block, size);
-        Trailer::new(share, holding, life)
-    } else {
+pub(super) fn born(life: &Life, block: *mut u8, size: usize) -> Stamp {
+    let entered = Share::own().and_then(|share| Some((share, Section::enter(share)?)));
+    let Some((share, section)) = entered else {
         count_lost();
-        Trailer::EMPTY
+        return Stamp::NONE;
     };
-    // SAFETY: the caller's promise.
-    unsafe { trailer.write(Trailer::place(block, size)) };
+    let holding = share.current_holding();
+    (share.total).grow(size, |peak| holding.change(peak, size as i64, 1));
+    holding.count_size(size);
+    share.serial.set(share.serial.get().wrapping_add(1));
+    section.begin(holding, life, block, size);
+    Stamp::new(share, holding)
 }
 
-/// A padded block that is about to be freed or resized. Another thread may then get its address.
-pub struct Lifted {
-    trailer: Trailer,
-    block: *mut u8,
-    size: usize,
+/// A block, with what is remembered of it.
+pub(super) struct Block {
+    pub stamp: Stamp,
+    pub life: &'static Life,
+    pub start: *mut u8,
+    pub size: usize,
 }
 
-/// `None` if the block is not padded.
-///
-/// # Safety
-/// `block` must be live, and of this size.
-#[inline(always)]
-pub unsafe fn lift(block: *mut u8, size: usize) -> Option<Lifted> {
-    let place = Trailer::place(block, size);
-    Trailer::is_mapped(place, size).then_some(())?;
-    // SAFETY: the caller's promise, and the check above.
-    unsafe {
-        let trailer = Trailer::read(place)?;
-        Trailer::erase(place);
-        Some(Lifted {
-            trailer,
-            block,
-            size,
-        })
-    }
-}
-
-impl Lifted {
+impl Block {
     /// The calling thread's part in a block that is followed.
     #[inline(always)]
-    fn followed(&self) -> Option<(&'static Share, lives::Section, &'static Holding)> {
-        let (_, holding) = self.trailer.holding()?;
-        let entered =
-            Share::own().and_then(|share| Some((share, lives::Section::enter(share)?, holding)));
+    fn followed(&self) -> Option<(&'static Share, Section, &'static Holding)> {
+        let holding = self.stamp.holding()?;
+        let entered = Share::own().and_then(|share| Some((share, Section::enter(share)?, holding)));
         if entered.is_none() {
             count_lost();
         }
@@ -73,8 +73,8 @@ impl Lifted {
 
     /// Call it before the real free.
     ///
-    /// The trailer is often not in the cache. Blocks tend to be freed in runs from one stack, so the
-    /// holding is taken from the last free, and no later load waits for an address from the trailer.
+    /// The stamp is often not in the cache. Blocks tend to be freed in runs from one stack, so the
+    /// holding is taken from the last free, and no later load waits for an address from the stamp.
     #[inline(always)]
     pub fn free(self) {
         match local()
@@ -82,47 +82,53 @@ impl Lifted {
             .get()
             .map(|share| (share, share.last_freed.get()))
         {
-            Some((share, (origin, holding))) if origin == self.trailer.origin() => {
+            Some((share, holding)) if holding.origin == self.stamp.origin => {
                 self.count_free(share, holding, true)
             }
             _ => self.free_from_another_stack(),
         }
     }
 
+    /// For a block that was freed some time ago, and whose memory may be that of others by now.
+    pub fn free_unseen(self) {
+        let start = core::ptr::null_mut();
+        Self { start, ..self }.free_from_another_stack();
+    }
+
     #[inline(never)]
     fn free_from_another_stack(self) {
-        let Some((_, maker)) = self.trailer.holding() else {
-            return lives::forget(self.block, self.size);
+        let Some(maker) = self.stamp.holding() else {
+            return lives::forget(self.start, self.size);
         };
         let Some(share) = Share::own() else {
             count_lost();
-            return lives::forget(self.block, self.size);
+            return lives::forget(self.start, self.size);
         };
         let holding = share.counterpart(maker);
         let is_own = core::ptr::eq(holding, maker);
         if is_own {
-            share.last_freed.set((self.trailer.origin(), holding));
+            share.last_freed.set(holding);
         }
         self.count_free(share, holding, is_own);
     }
 
     #[inline(always)]
     fn count_free(&self, share: &'static Share, holding: &'static Holding, is_own: bool) {
-        let Some(section) = lives::Section::enter(share) else {
+        let Some(section) = Section::enter(share) else {
             count_lost();
-            return lives::forget(self.block, self.size);
+            return lives::forget(self.start, self.size);
         };
         let size = self.size;
         (share.total).shrink(size, |peak| holding.change(peak, -(size as i64), -1));
-        section.end(holding, &self.trailer.life, self.block, self.size);
+        section.end(holding, self.life, self.start, self.size);
 
-        let age_us = self.trailer.age_us(share.total.heap());
+        let age_us = self.stamp.age_us(share.total.heap());
         holding.lifetime_us.add(age_us);
         // Each class has a branch, for the same reason.
         let [shortest, longer @ .., longest] = &holding.lifetimes;
         if age_us < SHORTEST_CLASS_US {
             shortest.add(1);
-            let is_recent = share.serial.get().wrapping_sub(self.trailer.serial) < TEMPORARY_WITHIN;
+            let is_recent = share.serial.get().wrapping_sub(self.stamp.serial) < TEMPORARY_WITHIN;
             return holding.temporaries.add(u64::from(is_recent && is_own));
         }
         for (class, count) in (1..).zip(longer) {
@@ -139,24 +145,21 @@ impl Lifted {
     pub fn prepare_to_move(&self) {
         if cfg!(ccprof_ldv) {
             if let Some((_, section, _)) = self.followed() {
-                section.detach(&self.trailer.life);
+                section.detach(self.life);
             }
-            lives::forget(self.block, self.size);
+            lives::forget(self.start, self.size);
         }
     }
 
-    /// Call it after the real reallocation, with its result.
-    ///
-    /// # Safety
-    /// Unless it is null, `moved` must be the block, now [`padded`] from `new_size`.
+    /// Call it after the real reallocation, with its result. It gives the block as it is now.
     #[inline(never)]
-    pub unsafe fn settle(self, moved: *mut u8, new_size: usize) {
-        let (block, size) = if moved.is_null() {
-            (self.block, self.size)
+    pub fn finish_moving(self, moved: *mut u8, new_size: usize) -> Self {
+        let (start, size) = if moved.is_null() {
+            (self.start, self.size)
         } else {
             (moved, new_size)
         };
-        let trailer = self.followed().map(|(share, section, maker)| {
+        let stamp = self.followed().map(|(share, section, maker)| {
             let old = share.counterpart(maker);
             let new = if moved.is_null() {
                 old
@@ -171,8 +174,12 @@ impl Lifted {
                 Some(growth) => share.total.grow(growth, change),
                 None => share.total.shrink(self.size - size, change),
             }
-            let life = section.resize((old, self.size), (new, size), &self.trailer.life, block);
-            let trailer = self.trailer.resized(new, size > self.size, life);
+            section.resize((old, self.size), (new, size), self.life, start);
+            let stamp = Stamp {
+                origin: new.origin,
+                growths: (self.stamp.growths).saturating_add((size > self.size).into()),
+                ..self.stamp
+            };
             if !moved.is_null() {
                 new.count_size(size);
             }
@@ -180,17 +187,16 @@ impl Lifted {
                 new.growths.add(1);
                 new.regrown_bytes.add(self.size as u64);
                 new.most_growths
-                    .set(new.most_growths.get().max(trailer.growths().into()));
+                    .set(new.most_growths.get().max(stamp.growths.into()));
             }
-            trailer
+            stamp
         });
-        // SAFETY: the caller's promise; a failure leaves the old block.
-        unsafe {
-            match trailer {
-                Some(trailer) => trailer.write(Trailer::place(block, size)),
-                // A child that resizes a block of its parent's has made one of its own.
-                None => born(block, size),
-            }
+        Self {
+            // A child that resizes a block of its parent's has made one of its own.
+            stamp: stamp.unwrap_or_else(|| born(self.life, start, size)),
+            start,
+            size,
+            ..self
         }
     }
 }

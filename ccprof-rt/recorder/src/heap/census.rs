@@ -18,8 +18,10 @@ const SHORTEST_PERIOD_US: u64 = if cfg!(ccprof_ldv) { 200 } else { 2000 };
 /// The step of the clock that lifetimes are measured by, and of the eras, once a run is long.
 const LONGEST_STEP_US: u64 = 4000;
 const LONGEST_ERA_US: u64 = 50_000;
-/// A census is followed by so many times as long without one. It costs the readers about as much again.
+/// Each part of a census is followed by so many times as long without that part. To poison blocks costs
+/// their readers about as much again.
 const REST: u64 = 40;
+const LONGEST_REST_US: u64 = 1_000_000;
 /// The stacks that a column names.
 const BANDS: usize = 29;
 /// A longer label is cut.
@@ -29,11 +31,9 @@ pub(super) struct Schedule {
     started_ns: u64,
     /// What the user chose in place of the usual schedule.
     fixed_period_us: Option<u64>,
-    next_census_us: u64,
+    next_poisoning_us: u64,
     next_column_us: u64,
     columns: usize,
-    /// Since the last column.
-    highest_bytes: u64,
 }
 
 impl Schedule {
@@ -47,10 +47,9 @@ impl Schedule {
         Self {
             started_ns: Clock::MONOTONIC.now_ns(),
             fixed_period_us,
-            next_census_us: fixed_period_us.unwrap_or(0),
-            next_column_us: 0,
+            next_poisoning_us: fixed_period_us.unwrap_or(0),
+            next_column_us: fixed_period_us.unwrap_or(0),
             columns: 0,
-            highest_bytes: 0,
         }
     }
 
@@ -62,7 +61,6 @@ impl Schedule {
     fn advance(&mut self, tracker: &Tracker) -> u64 {
         let now_us = self.now_us();
         tracker.heap.now_us.set(now_us);
-        self.highest_bytes = self.highest_bytes.max(tracker.heap.total());
         now_us
     }
 
@@ -72,48 +70,60 @@ impl Schedule {
         let period_us = (now_us / PARTS_OF_THE_RUN).max(SHORTEST_PERIOD_US);
         let wants_column =
             now_us >= self.next_column_us && self.columns < MAX_COLUMNS - MAX_MARKS as usize;
-        if now_us >= self.next_census_us && (wants_column || cfg!(ccprof_ldv)) {
-            // Not the time that passes, most of which may be a wait for a thread without a CPU.
-            let own_clock = Clock::cpu(ThreadId::current());
-            let before_ns = own_clock.now_ns();
-            self.take(tracker, wants_column);
+        let poisons = cfg!(ccprof_ldv) && now_us >= self.next_poisoning_us;
+        let is_due = match self.fixed_period_us {
+            Some(_) if cfg!(ccprof_ldv) => poisons,
+            _ => wants_column || poisons,
+        };
+        if is_due {
+            let (_, [column_us, poisoning_us]) = self.take(tracker, wants_column, poisons);
+            let rest_us = |cost_us: u64| (cost_us * REST).min(LONGEST_REST_US);
             if wants_column {
-                self.next_column_us = now_us + period_us;
+                let least_us = self.fixed_period_us.unwrap_or(rest_us(column_us));
+                self.next_column_us = now_us + period_us.max(least_us);
             }
-            let rest_us = own_clock.now_ns().saturating_sub(before_ns) / 1000 * REST;
-            let usual_us = period_us
-                .min(LONGEST_ERA_US)
-                .max(rest_us.min(20 * LONGEST_ERA_US));
-            self.next_census_us = now_us + self.fixed_period_us.unwrap_or(usual_us);
+            if poisons {
+                let usual_us = period_us.min(LONGEST_ERA_US).max(rest_us(poisoning_us));
+                self.next_poisoning_us = now_us + self.fixed_period_us.unwrap_or(usual_us);
+            }
         }
         period_us
             .min(LONGEST_STEP_US)
             .min(self.fixed_period_us.unwrap_or(u64::MAX))
     }
 
-    /// Closes an era, and gives its end.
-    fn take(&mut self, tracker: &'static Tracker, wants_column: bool) -> u64 {
-        if wants_column {
-            tracker.heap.resident_bytes.set(process::resident_bytes());
-        }
+    /// Closes an era. It gives its end, and the CPU time of the column and of the poisoning. Those leave
+    /// out the waits for other threads, which on a busy machine are far longer than the work.
+    fn take(
+        &mut self,
+        tracker: &'static Tracker,
+        wants_column: bool,
+        poisons: bool,
+    ) -> (u64, [u64; 2]) {
+        let (resident, resident_us) = timed(|| wants_column.then(process::resident_bytes));
         let pause = lives::Pause::begin(tracker);
         let now_us = self.advance(tracker);
-        if wants_column {
-            let highest = core::mem::take(&mut self.highest_bytes);
-            let added = with_process(|process| add_column(tracker, &mut process.tables, highest));
-            self.columns += usize::from(added.flatten().is_some());
-        }
-        pause.next_era(now_us, self.columns);
+        let column = resident.and_then(|bytes| {
+            tracker.heap.resident_bytes.set(bytes);
+            with_process(|process| timed(|| add_column(tracker, &mut process.tables)))
+        });
+        let (added, column_us) = column.unwrap_or_default();
+        self.columns += usize::from(added.is_some());
+        let ((), poisoning_us) = timed(|| pause.next_era(now_us, self.columns, poisons));
         tracker.heap.censuses.add(1);
-        now_us
+        (now_us, [resident_us + column_us, poisoning_us])
     }
 }
 
-fn add_column(
-    tracker: &Tracker,
-    tables: &mut Tables,
-    highest_bytes: u64,
-) -> Option<&'static Census> {
+/// Also gives the microseconds of CPU time that `work` took.
+fn timed<R>(work: impl FnOnce() -> R) -> (R, u64) {
+    let clock = Clock::cpu(ThreadId::current());
+    let before_ns = clock.now_ns();
+    let result = work();
+    (result, clock.now_ns().saturating_sub(before_ns) / 1000)
+}
+
+fn add_column(tracker: &Tracker, tables: &mut Tables) -> Option<&'static Census> {
     let holdings = || {
         core::iter::successors(tracker.newest_holding.follow(), |holding| {
             holding.older.follow()
@@ -144,7 +154,7 @@ fn add_column(
     tables.log.append(bands.len(), |census: &mut Census, tail| {
         (census.time_us, census.resident_bytes) =
             (tracker.heap.now_us.get(), tracker.heap.resident_bytes.get());
-        (census.bytes, census.highest_bytes) = (bytes, highest_bytes);
+        (census.bytes, census.highest_bytes) = (bytes, tracker.heap.take_highest());
         tail.copy_from_slice(bands);
     })
 }
@@ -170,7 +180,7 @@ pub fn mark(text: &str) {
     let mut schedule = tracker.schedule.lock();
     tracker.heap.marks.add(1);
     if tracker.heap.marks.get() <= MAX_MARKS {
-        let time_us = schedule.take(tracker, true);
+        let (time_us, _) = schedule.take(tracker, true, true);
         let text = &text.as_bytes()[..text.floor_char_boundary(LONGEST_MARK)];
         with_process(|process| {
             process

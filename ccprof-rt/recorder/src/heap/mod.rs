@@ -2,7 +2,8 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | `trailer` | what is kept after each block |
+//! | `stamp` | what is remembered of each block |
+//! | `table`, `trailer` | where it is kept: by the block's address, or after its end |
 //! | `blocks` | what an allocation, a reallocation and a free do |
 //! | `share` | one thread's counts |
 //! | `peak` | the total of all threads, and its peak |
@@ -10,9 +11,10 @@
 //! | `lives` | lag, use, drag and void; all of it does nothing without `--ldv` |
 //! | `shadow`, `barrier`, `sites` | how a read is seen, and told from a drop |
 
+mod array;
 #[cfg(ccprof_ldv)]
 pub mod barrier;
-pub mod blocks;
+mod blocks;
 pub mod census;
 #[cfg_attr(not(ccprof_ldv), path = "no_lives.rs")]
 mod lives;
@@ -22,10 +24,13 @@ mod shadow;
 mod share;
 #[cfg(ccprof_ldv)]
 mod sites;
+mod stamp;
+mod table;
+#[cfg(not(ccprof_ldv))]
 mod trailer;
 
-use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU32};
 
 use crate::format::{Flag, Header, Heap, Holding, Link};
 use crate::lifecycle::{header, with_process};
@@ -33,8 +38,18 @@ use crate::record::Index;
 use crate::sys::lock::Lock;
 use crate::sys::memory;
 
+pub use blocks::Stamps;
 pub use lives::used;
 pub use share::Share;
+pub use table::Table;
+
+/// Where the stamps of the system allocator's blocks are kept. `--ldv` looks at blocks that another thread
+/// or C may have freed, which only the table allows.
+#[cfg(ccprof_ldv)]
+pub type SystemStamps = Table;
+/// Where the stamps of the system allocator's blocks are kept.
+#[cfg(not(ccprof_ldv))]
+pub type SystemStamps = trailer::Trailers;
 
 /// What a program follows.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,6 +71,10 @@ struct Tracker {
     /// Set once a thread could not have a share. Each later try would leave its pieces behind.
     is_full: AtomicBool,
     newest_holding: Link<Holding>,
+    /// By the number in a stamp.
+    holdings: array::Array<Link<Holding>>,
+    holding_count: AtomicU32,
+    table: Table,
     /// Each stack's first holding, and each ledger's share. Both need the process's lock.
     eldest_holdings: Index<Holding>,
     shares: Index<Share>,
@@ -63,13 +82,13 @@ struct Tracker {
     eras: lives::Eras,
 }
 
-/// Once set it stays so, since blocks have their trailers for life.
-static HAS_TRAILERS: AtomicBool = AtomicBool::new(false);
+/// Once set it stays so, since a block has its trailer for life.
+static HAS_STARTED: AtomicBool = AtomicBool::new(false);
 static TRACKER: Link<Tracker> = Link::null();
 
 #[inline(always)]
-pub fn has_trailers() -> bool {
-    HAS_TRAILERS.load(Relaxed)
+pub fn has_started() -> bool {
+    HAS_STARTED.load(Relaxed)
 }
 
 #[inline(always)]
@@ -88,6 +107,8 @@ fn count_lost() {
 /// Call it before the process has a second thread, or any node.
 pub fn start(header: &Header, following: Following) {
     if following != Following::Nothing {
+        #[cfg(not(ccprof_ldv))]
+        trailer::prepare();
         start_with(header, 0, lives::prepare(following));
     }
 }
@@ -120,6 +141,10 @@ fn start_with(header: &Header, generation: u8, reads: u32) {
             newest_share: Link::default(),
             is_full: AtomicBool::new(false),
             newest_holding: Link::default(),
+            // SAFETY: zeros are a null link.
+            holdings: unsafe { array::Array::new() },
+            holding_count: AtomicU32::new(0),
+            table: Table::new(),
             eldest_holdings: Index::new(),
             shares: Index::new(),
             schedule: Lock::new(census::Schedule::new()),
@@ -131,7 +156,7 @@ fn start_with(header: &Header, generation: u8, reads: u32) {
     };
     header.raise(Flag::Heap);
     TRACKER.store(tracker, Release);
-    HAS_TRAILERS.store(true, Relaxed);
+    HAS_STARTED.store(true, Relaxed);
     if !census::start() {
         header.raise(Flag::NoHeap);
     }

@@ -4,9 +4,6 @@ use super::{Following, Tracker};
 use crate::format::{Holding, reads};
 use crate::record::Tables;
 
-pub const GRANULE: usize = 1;
-
-#[derive(Clone, Copy)]
 pub struct Life;
 pub struct Eras;
 pub struct Share;
@@ -23,10 +20,6 @@ pub fn forget(_: *mut u8, _: usize) {}
 /// Declares a use of a block, which only `--ldv` takes note of.
 #[inline(always)]
 pub fn used(_: *const u8, _: usize) {}
-
-impl Life {
-    pub const NONE: Self = Self;
-}
 
 impl Eras {
     pub fn new() -> Option<Self> {
@@ -50,18 +43,14 @@ impl Section {
     }
 
     #[inline(always)]
-    pub fn begin(&self, _: &Holding, _: *mut u8, _: usize) -> Life {
-        Life
-    }
+    pub fn begin(&self, _: &Holding, _: &Life, _: *mut u8, _: usize) {}
 
     #[inline(always)]
     pub fn end(&self, _: &Holding, _: &Life, _: *mut u8, _: usize) {}
 
     pub fn detach(&self, _: &Life) {}
 
-    pub fn resize(&self, _: (&Holding, usize), _: (&Holding, usize), _: &Life, _: *mut u8) -> Life {
-        Life
-    }
+    pub fn resize(&self, _: (&Holding, usize), _: (&Holding, usize), _: &Life, _: *mut u8) {}
 }
 
 impl Pause {
@@ -70,5 +59,5 @@ impl Pause {
         Self
     }
 
-    pub fn next_era(self, _: u64, _: usize) {}
+    pub fn next_era(self, _: u64, _: usize, _: bool) {}
 }

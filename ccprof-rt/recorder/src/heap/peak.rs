@@ -87,9 +87,12 @@ impl Part {
         };
         change(Seen(peak));
         if is_sole && let Some(total) = self.add_alone(bytes) {
-            if total > peak {
-                heap.sole_peak.set(total);
-                heap.peak_us.set(heap.now_us.get());
+            if total > heap.sole_highest.get() {
+                heap.sole_highest.set(total);
+                if total > peak {
+                    heap.sole_peak.set(total);
+                    heap.peak_us.set(heap.now_us.get());
+                }
             }
             return;
         }
@@ -132,9 +135,11 @@ impl Holding {
 }
 
 impl Heap {
-    /// The live bytes, but for the threads' drift.
-    pub(crate) fn total(&self) -> u64 {
-        self.total_with(self.shared_bytes.get())
+    /// Gives [`Heap::highest`], and starts again for the next column.
+    pub(crate) fn take_highest(&self) -> u64 {
+        let [sole, shared] =
+            [&self.sole_highest, &self.shared_highest].map(|it| it.0.swap(0, Relaxed));
+        sole.max(shared)
     }
 
     fn total_with(&self, shared: u64) -> u64 {
@@ -145,7 +150,12 @@ impl Heap {
     #[inline(never)]
     fn raise_shared(&self, bytes: u64) {
         let before = self.shared_bytes.0.fetch_add(bytes, AcqRel);
-        self.raise_peak(before.wrapping_add(bytes));
+        let after = before.wrapping_add(bytes);
+        let total = self.total_with(after);
+        self.raise_peak(total);
+        if total > self.shared_highest.get() {
+            self.shared_highest.0.fetch_max(total, Relaxed);
+        }
     }
 
     #[inline(never)]
@@ -153,7 +163,7 @@ impl Heap {
         let shared = &self.shared_bytes.0;
         let mut before = shared.load(Acquire);
         loop {
-            self.raise_peak(before);
+            self.raise_peak(self.total_with(before));
             match shared.compare_exchange(before, before.wrapping_sub(bytes), AcqRel, Acquire) {
                 Ok(_) => return,
                 Err(other) => before = other,
@@ -161,8 +171,7 @@ impl Heap {
         }
     }
 
-    fn raise_peak(&self, shared: u64) {
-        let total = self.total_with(shared);
+    fn raise_peak(&self, total: u64) {
         if total > self.peak() && self.shared_peak.0.fetch_max(total, Relaxed) < total {
             self.peak_us.set(self.now_us.get());
             self.set_slack();

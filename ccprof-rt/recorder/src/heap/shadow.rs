@@ -1,9 +1,12 @@
 //! A byte for each 8 of the address space, which instrumented code tests before it reads.
 //!
 //! Zero lets the read go on. A negative byte calls the barrier, and its other seven bits say how far
-//! off the block's trailer is: exactly if it is near, and otherwise as a power of two to skip. So a
-//! block is found from any address in it, with no second table.
+//! back the block starts: exactly if it is near, and otherwise as a power of two to skip. So a
+//! block is found from any address in it.
+//!
+//! A block that is not aligned to 8 leaves its first few bytes to the granule of the block before.
 
+use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU8};
 
@@ -57,29 +60,34 @@ pub fn is_poisoned(address: *const u8) -> bool {
     byte(address.addr() / GRANULE).load(Relaxed) != 0
 }
 
+/// The granules that start inside a block. They are all in the shadow, whatever the arguments.
+#[inline(always)]
+pub fn granules(block: *const u8, size: usize) -> Range<usize> {
+    let granule = |address: usize| address.min(1 << ADDRESS_BITS).div_ceil(GRANULE);
+    granule(block.addr())..granule(block.addr().saturating_add(size))
+}
+
 #[inline(always)]
 pub fn poison(block: *mut u8, size: usize) {
-    let (mut at, mut left) = (block.expose_provenance() / GRANULE, size.div_ceil(GRANULE));
-    while left > NEAR {
-        let power = (left - 1).ilog2();
-        fill(
-            at,
-            left - (1 << power),
-            POISONED | (NEAR as u32 + power) as u8,
-        );
-        (at, left) = (at + left - (1 << power), 1 << power);
+    let granules = granules(block, size);
+    let (first, count) = (granules.start, granules.len());
+    for step in 0..count.min(NEAR) {
+        byte(first + step).store(POISONED | (step + 1) as u8, Relaxed);
     }
-    for step in 0..left {
-        byte(at + step).store(POISONED | (left - step) as u8, Relaxed);
+    let mut done = NEAR;
+    while done < count {
+        let far = POISONED | (NEAR as u32 + done.ilog2()) as u8;
+        fill(first + done, done.min(count - done), far);
+        done *= 2;
     }
 }
 
 #[inline(always)]
 pub fn clear(block: *mut u8, size: usize) {
-    let (first, count) = (block.addr() / GRANULE, size.div_ceil(GRANULE));
-    match count {
-        ..=8 => (first..first + count).for_each(|at| byte(at).store(0, Relaxed)),
-        _ => fill(first, count, 0),
+    let granules = granules(block, size);
+    match granules.len() {
+        ..=8 => granules.for_each(|at| byte(at).store(0, Relaxed)),
+        count => fill(granules.start, count, 0),
     }
 }
 
@@ -87,19 +95,18 @@ pub fn clear_one(address: *const u8) {
     byte(address.addr() / GRANULE).store(0, Relaxed);
 }
 
-/// `None` if another thread is clearing the block.
+/// The start of the block's first granule. `None` if another thread is clearing the block.
 #[inline(always)]
-pub fn end_of_block(address: *const u8) -> Option<*mut u8> {
+pub fn start_of_block(address: *const u8) -> Option<*mut u8> {
     let mut at = address.addr() / GRANULE;
     loop {
         match usize::from(byte(at).load(Relaxed) & !POISONED) {
             0 => return None,
             near @ ..=NEAR => {
-                return Some(core::ptr::with_exposed_provenance_mut(
-                    (at + near) * GRANULE,
-                ));
+                let first = at.checked_sub(near - 1)?;
+                return Some(core::ptr::without_provenance_mut(first * GRANULE));
             }
-            far => at += 1 << (far - NEAR),
+            far => at = at.checked_sub(1 << (far - NEAR))?,
         }
     }
 }

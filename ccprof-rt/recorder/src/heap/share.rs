@@ -1,10 +1,10 @@
 //! One thread's counts of the heap.
 
 use core::cell::Cell;
-use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 
 use super::peak::Part;
-use super::{Tracker, count_lost, lives, tracker};
+use super::{Tracker, count_lost, lives, stamp, table, tracker};
 use crate::format::Holding;
 use crate::lifecycle::local::{current, local};
 use crate::lifecycle::{attach, with_process};
@@ -14,17 +14,15 @@ use crate::sys::memory;
 /// It goes with a ledger, from one thread to the next.
 pub struct Share {
     pub(super) tracker: &'static Tracker,
-    /// The tracker's, one load nearer.
-    pub(super) generation: u8,
     pub(super) total: Part,
-    /// The [`Trailer::origin`](super::trailer::Trailer::origin) of the last block of its own that the
-    /// thread freed, and that block's holding.
-    pub(super) last_freed: Cell<(u64, &'static Holding)>,
+    /// The holding of the last block of its own that the thread freed.
+    pub(super) last_freed: Cell<&'static Holding>,
     pub(super) serial: Cell<u16>,
     /// By stack id.
     holdings: Index<Holding>,
     overflow: &'static Holding,
     pub(super) lives: lives::Share,
+    pub(super) table: table::Access,
     older: Option<&'static Share>,
 }
 
@@ -58,12 +56,12 @@ impl Share {
         let overflow = new_holding(tracker, tables, owner, tables.overflow.id)?;
         let share = memory::keep(Self {
             tracker,
-            generation: tracker.generation,
-            last_freed: Cell::new((u64::MAX, overflow)),
+            last_freed: Cell::new(overflow),
             serial: Cell::new(0),
             holdings: Index::new(),
             overflow,
             lives: lives::Share::new(tables)?,
+            table: table::Access::new(&tracker.table),
             older: tracker.newest_share.follow(),
             total: Part::join(tracker.heap, owner),
         })?;
@@ -145,9 +143,14 @@ fn new_holding(
     stack_id: u32,
 ) -> Option<&'static Holding> {
     let eldest = &tracker.eldest_holdings;
+    let number = tracker.holding_count.load(Relaxed) + 1;
+    let origin = stamp::origin(tracker.generation, number)?;
+    let numbered = tracker.holdings.get_or_grow(number)?;
     let holding = tables.log.append(0, |holding: &mut Holding, _| {
-        (holding.owner, holding.stack_id) = (owner, stack_id)
+        (holding.owner, holding.stack_id, holding.origin) = (owner, stack_id, origin)
     })?;
+    numbered.store(holding, Release);
+    tracker.holding_count.store(number, Relaxed);
     match eldest.get(stack_id.into()) {
         Some(eldest) => holding.eldest.point_at(eldest),
         None => eldest.insert(stack_id.into(), holding),

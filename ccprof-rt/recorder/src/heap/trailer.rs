@@ -1,181 +1,175 @@
-//! What is kept after each block. A header would cost a whole unit of alignment, and the program
-//! would not get its allocator's own pointer.
+//! Keeps a block's stamp after its end. This is the quickest way and takes the least memory, but the
+//! allocator is asked for more than the program did, so it is only for the system's.
+//!
+//! Programs also hand that allocator blocks that have no trailer: those from C's `malloc`, and from before
+//! the recorder started. The word that follows such a block is read, but only where that cannot fault.
+//! The chance that it passes for a key is 1 in 2³¹, and even then no address is taken from it.
 
 use core::alloc::Layout;
+use core::arch::asm;
+use core::ptr::null_mut;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::lives::{GRANULE, Life};
-use super::{Share, Tracker, tracker};
-use crate::format::{Heap, Holding};
+use super::TRACKER;
+use super::blocks::{self, Block, Stamps};
+use super::lives::Life;
+use super::stamp::Stamp;
 use crate::record::address;
-use crate::sys::memory;
+use crate::sys::memory::{self, SMALLEST_PAGE};
 
-const ADDRESS_BITS: u32 = 48;
-/// Half of the size from which glibc gives a block a mapping of its own.
-const MAY_BE_MAPPED_ALONE: usize = 64 << 10;
+pub struct Trailers;
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Trailer {
-    /// From the top: the times that the block grew, its generation, and the address of its holding.
-    packed: u64,
-    /// In units of [`Trailer::AGE_UNIT_US`], wrapping.
+#[repr(C, packed)]
+struct Trailer {
+    /// The stamp's origin in the low half, and a check in the high half.
+    key: u64,
     born: u32,
-    /// The number of the allocation in its thread, wrapping.
-    pub serial: u16,
-    /// Tells a trailer from whatever follows a block that was not made here.
-    check: u16,
-    pub life: Life,
+    serial: u16,
+    growths: u16,
 }
 
-const _: () = assert!(size_of::<Trailer>() == 16 + size_of::<Life>());
+static IS_MALLOC_GLIBCS: AtomicBool = AtomicBool::new(false);
 
-/// What the program's allocator is asked for. `None` if that is too large to ask.
-#[inline(always)]
-pub fn padded(layout: Layout) -> Option<Layout> {
-    let size = layout.size().next_multiple_of(GRANULE) + size_of::<Trailer>();
-    Layout::from_size_align(size, layout.align().max(GRANULE)).ok()
+pub fn prepare() {
+    IS_MALLOC_GLIBCS.store(memory::is_malloc_glibcs(), Relaxed);
 }
 
-/// The same for a block that has been made, and so was not too large.
-#[inline(always)]
-pub fn padded_before(layout: Layout) -> Layout {
-    // SAFETY: no block comes within a trailer of the largest size.
-    unsafe { padded(layout).unwrap_unchecked() }
-}
-
-impl Trailer {
-    /// About a millisecond, which lets 32 bits span seven weeks.
-    const AGE_UNIT_US: u64 = 1024;
-
-    /// For a block that is not followed.
-    pub const EMPTY: Self = Self {
-        packed: 0,
-        born: 0,
-        serial: 0,
-        check: 0,
-        life: Life::NONE,
-    };
-
+impl Stamps for Trailers {
     #[inline(always)]
-    pub(super) fn new(share: &Share, holding: &'static Holding, life: Life) -> Self {
-        Self {
-            packed: address(holding) | u64::from(share.generation) << ADDRESS_BITS,
-            born: Self::now(share.total.heap()),
-            serial: share.serial.get(),
-            check: 0,
-            life,
+    unsafe fn alloc(layout: Layout, real: impl FnOnce(Layout) -> *mut u8) -> *mut u8 {
+        let block = padded(layout.size(), layout.align()).map_or(null_mut(), real);
+        if !block.is_null() {
+            let stamp = blocks::born(&Life, block, layout.size());
+            // SAFETY: the block is new, and padded.
+            unsafe { write(stamp, block.add(layout.size())) };
         }
-    }
-
-    /// The trailer of the same block after it was resized under `holding`.
-    pub(super) fn resized(self, holding: &'static Holding, has_grown: bool, life: Life) -> Self {
-        let growths = self.growths().saturating_add(has_grown.into());
-        let packed = address(holding)
-            | u64::from(self.generation()) << ADDRESS_BITS
-            | u64::from(growths) << 56;
-        Self {
-            packed,
-            life,
-            ..self
-        }
+        block
     }
 
     #[inline(always)]
-    fn now(heap: &Heap) -> u32 {
-        (heap.now_us.get() / Self::AGE_UNIT_US) as u32
-    }
-
-    #[inline(always)]
-    pub(super) fn age_us(&self, heap: &Heap) -> u64 {
-        u64::from(Self::now(heap).wrapping_sub(self.born)) * Self::AGE_UNIT_US
-    }
-
-    pub fn growths(&self) -> u8 {
-        (self.packed >> 56) as u8
-    }
-
-    #[inline(always)]
-    fn generation(&self) -> u8 {
-        (self.packed >> ADDRESS_BITS) as u8
-    }
-
-    /// Its holding and its generation.
-    #[inline(always)]
-    pub fn origin(&self) -> u64 {
-        self.packed << u8::BITS
-    }
-
-    /// `None` unless this process follows the block.
-    #[inline(always)]
-    pub(super) fn holding(&self) -> Option<(&'static Tracker, &'static Holding)> {
-        let tracker = tracker().filter(|tracker| tracker.generation == self.generation())?;
-        let holding = core::ptr::with_exposed_provenance::<Holding>(
-            (self.packed & ((1 << ADDRESS_BITS) - 1)) as usize,
-        );
-        // SAFETY: the trailer passed its check, so this is null or came from a `'static` reference.
-        Some((tracker, unsafe { holding.as_ref() }?))
-    }
-
-    /// Never zero. It differs between two recorders in one process, as a program and its plug-in have.
-    #[inline(always)]
-    fn check_at(&self, place: *const Self) -> u16 {
-        let mixed = (place.addr() as u64 ^ self.packed).wrapping_add(address(&super::TRACKER));
-        (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16 | 1
-    }
-
-    #[inline(always)]
-    pub fn place(block: *mut u8, size: usize) -> *mut Self {
-        block.wrapping_add(size.next_multiple_of(GRANULE)).cast()
-    }
-
-    /// # Safety
-    /// `place` must be at the end of a live, [`padded`] block.
-    #[inline(always)]
-    pub unsafe fn write(self, place: *mut Self) {
-        let check = self.check_at(place);
+    unsafe fn realloc(
+        block: *mut u8,
+        layout: Layout,
+        new_size: usize,
+        real: impl FnOnce(Layout, usize) -> *mut u8,
+    ) -> *mut u8 {
         // SAFETY: the caller's promise.
-        unsafe { place.write_unaligned(Self { check, ..self }) };
-    }
-
-    /// `None` for a block from before the start, or from C.
-    ///
-    /// # Safety
-    /// `place` must be at the end of a live block, and [`Trailer::is_mapped`].
-    #[inline(always)]
-    pub unsafe fn read(place: *const Self) -> Option<Self> {
-        // SAFETY: the caller's promise; any bytes are a trailer.
-        let found = unsafe { place.read_unaligned() };
-        let is_aligned = found.packed.is_multiple_of(align_of::<Holding>() as u64);
-        (is_aligned && found.check == found.check_at(place)).then_some(found)
-    }
-
-    /// A large block that is not padded may end where its mapping does. A small one has more of
-    /// `malloc`'s heap after it.
-    #[inline(always)]
-    pub fn is_mapped(place: *const Self, size: usize) -> bool {
-        size < MAY_BE_MAPPED_ALONE || Self::ends_in_a_mapping(place)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn ends_in_a_mapping(place: *const Self) -> bool {
-        let end = place.wrapping_add(1);
-        let page_before = |place: *const Self| (place.addr() - 1) / memory::SMALLEST_PAGE;
-        page_before(place) == page_before(end)
-            || memory::is_readable(end.cast::<[u64; 2]>().wrapping_sub(1))
-    }
-
-    /// Keeps a later block at the same address from being taken for this one.
-    ///
-    /// # Safety
-    /// As for [`Trailer::write`].
-    #[inline(always)]
-    pub unsafe fn erase(place: *mut Self) {
-        // SAFETY: the caller's promise. It is volatile because the block is about to be freed.
-        unsafe {
-            (&raw mut (*place).check)
-                .cast::<[u8; 2]>()
-                .write_volatile([0; 2])
+        let Some((taken, before)) = (unsafe { take(block, layout) }) else {
+            return real(layout, new_size);
         };
+        taken.prepare_to_move();
+        let moved =
+            padded(new_size, layout.align()).map_or(null_mut(), |it| real(before, it.size()));
+        let now = taken.finish_moving(moved, new_size);
+        // SAFETY: the block is padded, whether it was resized or the allocator refused.
+        unsafe { write(now.stamp, now.start.add(now.size)) };
+        moved
     }
+
+    #[inline(always)]
+    unsafe fn before_dealloc(block: *mut u8, layout: Layout) -> Layout {
+        // SAFETY: the caller's promise.
+        let Some((taken, padded)) = (unsafe { take(block, layout) }) else {
+            return layout;
+        };
+        taken.free();
+        padded
+    }
+}
+
+/// `None` if that is too large to ask for.
+#[inline(always)]
+fn padded(size: usize, align: usize) -> Option<Layout> {
+    Layout::from_size_align(size + size_of::<Trailer>(), align).ok()
+}
+
+/// The check is never zero. It differs between places, and between two recorders in one process, as
+/// a program and its plug-in have.
+#[inline(always)]
+fn check(origin: u32, end: *mut u8) -> u32 {
+    let mixed = (end.addr() as u64 ^ u64::from(origin)).wrapping_add(address(&TRACKER));
+    (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32 | 1
+}
+
+/// # Safety
+/// `end` must be where the program's part of a live, padded block ends.
+#[inline(always)]
+unsafe fn write(stamp: Stamp, end: *mut u8) {
+    let trailer = Trailer {
+        key: u64::from(check(stamp.origin, end)) << 32 | u64::from(stamp.origin),
+        born: stamp.born,
+        serial: stamp.serial,
+        growths: stamp.growths.into(),
+    };
+    // SAFETY: the caller's promise.
+    unsafe { end.cast::<Trailer>().write(trailer) };
+}
+
+/// Erases a block's trailer, and gives the layout that the allocator knows. `None` if it has none.
+///
+/// # Safety
+/// As for `dealloc`.
+#[inline(always)]
+unsafe fn take(start: *mut u8, layout: Layout) -> Option<(Block, Layout)> {
+    let size = layout.size();
+    let end = start.wrapping_add(size);
+    let leaves_the_page =
+        (end.addr() + size_of::<Trailer>() - 1) % SMALLEST_PAGE < size_of::<Trailer>();
+    if leaves_the_page && !is_followed_by_memory(end, size) {
+        return None;
+    }
+    // SAFETY: the word is in the page of the block's last byte, or has been found readable.
+    let key = unsafe { load_word(end) };
+    let origin = key as u32;
+    if (key >> 32) as u32 != check(origin, end) {
+        return None;
+    }
+    // SAFETY: `write` put the key at this very place. So this is the block's trailer, or else that of
+    // one which C freed, in bytes that nobody has used since. No padded block is near the largest size.
+    unsafe {
+        let trailer = end.cast::<Trailer>().read();
+        // A later block must not be taken for this one. The optimiser would drop a plain store before a free.
+        #[repr(C, packed)]
+        struct Key(u64);
+        end.cast::<Key>().write_volatile(Key(0));
+        let block = Block {
+            stamp: Stamp {
+                origin,
+                born: trailer.born,
+                serial: trailer.serial,
+                growths: trailer.growths as u8,
+            },
+            life: &Life,
+            start,
+            size,
+        };
+        let padded = Layout::from_size_align_unchecked(size + size_of::<Trailer>(), layout.align());
+        Some((block, padded))
+    }
+}
+
+/// Whether a trailer's bytes can be read at `end`.
+#[cold]
+#[inline(never)]
+fn is_followed_by_memory(end: *mut u8, size: usize) -> bool {
+    // glibc keeps a header after each block in its heap, and gives any other a page at the least.
+    let is_before_header = size < SMALLEST_PAGE / 2 && IS_MALLOC_GLIBCS.load(Relaxed);
+    is_before_header || memory::is_readable(end.cast())
+}
+
+/// Rust's own loads may not leave a block, but assembly may.
+///
+/// # Safety
+/// The eight bytes must be mapped.
+#[inline(always)]
+unsafe fn load_word(at: *const u8) -> u64 {
+    let word;
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("mov {}, [{}]", lateout(reg) word, in(reg) at, options(nostack, readonly, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        asm!("ldr {}, [{}]", lateout(reg) word, in(reg) at, options(nostack, readonly, preserves_flags));
+    }
+    word
 }

@@ -1,25 +1,25 @@
 //! Counts the allocations that the program's own allocator serves.
 
 use core::alloc::{GlobalAlloc, Layout};
-use core::ptr::null_mut;
+use core::marker::PhantomData;
 
 use crate::format::Node;
-use crate::heap;
-use crate::heap::blocks::{self, Lifted};
+use crate::heap::{self, Stamps, Table};
 use crate::lifecycle::local::{current, set_in_allocator};
 use crate::lifecycle::{attach, count_lost};
 use crate::record::DETACHED;
 
 /// The global allocator of a profiled program: it forwards to the one that the program chose.
-pub struct Counted<A>(*const A);
+/// `S` is how `--heap` and `--ldv` remember its blocks.
+pub struct Counted<A, S = Table>(*const A, PhantomData<S>);
 
-impl<A> Counted<A> {
+impl<A, S> Counted<A, S> {
     /// Wraps an allocator.
     ///
     /// # Safety
     /// `allocator` must point to a static that could be the global allocator.
     pub const unsafe fn new(allocator: *const A) -> Self {
-        Self(allocator)
+        Self(allocator, PhantomData)
     }
 
     #[inline(always)]
@@ -33,71 +33,50 @@ impl<A> Counted<A> {
 }
 
 // SAFETY: every thread shares a global allocator in any case.
-unsafe impl<A> Sync for Counted<A> {}
+unsafe impl<A, S> Sync for Counted<A, S> {}
 
-impl<A: GlobalAlloc> Counted<A> {
-    /// `allocate` is `alloc` or `alloc_zeroed`, and is given a layout at least as strict.
+impl<A: GlobalAlloc, S: Stamps> Counted<A, S> {
+    /// # Safety
+    /// `allocate` must be `alloc` or `alloc_zeroed`.
     #[inline(always)]
-    fn new_block(&self, layout: Layout, allocate: impl Fn(&A, Layout) -> *mut u8) -> *mut u8 {
-        if !heap::has_trailers() {
-            return charge(self.forward(|inner| allocate(inner, layout)), layout.size());
+    unsafe fn new_block(
+        &self,
+        layout: Layout,
+        allocate: impl Fn(&A, Layout) -> *mut u8,
+    ) -> *mut u8 {
+        let real = |asked| charge(self.forward(|inner| allocate(inner, asked)), layout.size());
+        match heap::has_started() {
+            // SAFETY: the caller's promise.
+            true => unsafe { S::alloc(layout, real) },
+            false => real(layout),
         }
-        let Some(padded) = blocks::padded(layout) else {
-            return null_mut();
-        };
-        let block = charge(self.forward(|inner| allocate(inner, padded)), layout.size());
-        if !block.is_null() {
-            // SAFETY: the block is new, and was asked for with the padded layout.
-            unsafe { blocks::born(block, layout.size()) };
-        }
-        block
     }
 }
 
-/// A block that has a trailer, with the layout that the inner allocator knows it by.
-///
-/// # Safety
-/// As for `dealloc`.
-#[inline(always)]
-unsafe fn lift(block: *mut u8, layout: Layout) -> Option<(Lifted, Layout)> {
-    // SAFETY: by the caller's promise the block is live, and came from this allocator with this size.
-    let lifted = heap::has_trailers().then(|| unsafe { blocks::lift(block, layout.size()) })??;
-    Some((lifted, blocks::padded_before(layout)))
-}
-
-// SAFETY: each call goes to the inner allocator, and its result comes back unchanged. A block is
-// padded for all of its life or for none of it, so the inner allocator gets the layout that it gave.
-unsafe impl<A: GlobalAlloc> GlobalAlloc for Counted<A> {
+// SAFETY: each call goes to the inner allocator, and its result comes back unchanged. If `S` changes
+// a block's layout, it does so for all of that block's life.
+unsafe impl<A: GlobalAlloc, S: Stamps> GlobalAlloc for Counted<A, S> {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promise.
-        self.new_block(layout, |inner, layout| unsafe { inner.alloc(layout) })
+        unsafe { self.new_block(layout, |inner, layout| inner.alloc(layout)) }
     }
 
     #[inline(always)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promise.
-        self.new_block(layout, |inner, layout| unsafe {
-            inner.alloc_zeroed(layout)
-        })
+        unsafe { self.new_block(layout, |inner, layout| inner.alloc_zeroed(layout)) }
     }
 
     #[inline(always)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         // SAFETY: the caller's promise, which covers the new size with the old alignment.
         unsafe {
-            let Some((lifted, padded)) = lift(block, layout) else {
-                return charge(
-                    self.forward(|inner| inner.realloc(block, layout, new_size)),
-                    new_size,
-                );
+            let real = |known, size| self.forward(|inner| inner.realloc(block, known, size));
+            let moved = match heap::has_started() {
+                true => S::realloc(block, layout, new_size, real),
+                false => real(layout, new_size),
             };
-            lifted.prepare_to_move();
-            let new = blocks::padded(Layout::from_size_align_unchecked(new_size, layout.align()));
-            let moved = new.map_or(null_mut(), |new| {
-                self.forward(|inner| inner.realloc(block, padded, new.size()))
-            });
-            lifted.settle(moved, new_size);
             charge(moved, new_size)
         }
     }
@@ -106,9 +85,8 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counted<A> {
     unsafe fn dealloc(&self, block: *mut u8, mut layout: Layout) {
         // SAFETY: the caller's promise.
         unsafe {
-            if let Some((lifted, padded)) = lift(block, layout) {
-                lifted.free();
-                layout = padded;
+            if heap::has_started() {
+                layout = S::before_dealloc(block, layout);
             }
             self.forward(|inner| inner.dealloc(block, layout));
         }
@@ -153,13 +131,13 @@ unsafe impl<A: GlobalAlloc + Default> GlobalAlloc for CountedSystem<A> {
     #[inline(always)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promise.
-        unsafe { Counted(&A::default()).alloc_zeroed(layout) }
+        unsafe { Counted::<A>::new(&A::default()).alloc_zeroed(layout) }
     }
 
     #[inline(always)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         // SAFETY: the caller's promise.
-        unsafe { Counted(&A::default()).realloc(block, layout, new_size) }
+        unsafe { Counted::<A>::new(&A::default()).realloc(block, layout, new_size) }
     }
 
     #[inline(always)]
@@ -180,14 +158,17 @@ impl<A: GlobalAlloc + Default> CountedSystem<A> {
     #[inline(never)]
     unsafe extern "C" fn alloc_with_care(size: usize, align: usize) -> *mut u8 {
         // SAFETY: the callers' promise to `alloc`.
-        unsafe { Counted(&A::default()).alloc(Layout::from_size_align_unchecked(size, align)) }
+        unsafe {
+            Counted::<A>::new(&A::default()).alloc(Layout::from_size_align_unchecked(size, align))
+        }
     }
 
     #[inline(never)]
     unsafe extern "C" fn dealloc_with_care(block: *mut u8, size: usize, align: usize) {
         // SAFETY: the callers' promise to `dealloc`.
         unsafe {
-            Counted(&A::default()).dealloc(block, Layout::from_size_align_unchecked(size, align))
+            Counted::<A>::new(&A::default())
+                .dealloc(block, Layout::from_size_align_unchecked(size, align))
         }
     }
 }

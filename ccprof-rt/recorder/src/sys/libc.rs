@@ -8,6 +8,7 @@ pub use super::os::libc::*;
 #[cfg(not(target_feature = "crt-static"))]
 pub const EPERM: c_int = 1;
 pub const EINTR: c_int = 4;
+#[cfg(not(ccprof_ldv))]
 pub const EFAULT: c_int = 14;
 pub const EEXIST: c_int = 17;
 pub const O_RDWR: c_int = 2;

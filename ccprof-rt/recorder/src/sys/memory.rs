@@ -4,21 +4,39 @@ use core::ptr::{NonNull, null_mut};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub use super::os::memory::replace;
-use super::{KeptErrno, errno, libc, limits};
+use super::{KeptErrno, libc, limits};
 
 /// A multiple of every page size.
 pub const GRANULE: usize = 64 * 1024;
 
 /// A divisor of every page size.
+#[cfg(not(ccprof_ldv))]
 pub const SMALLEST_PAGE: usize = 4096;
 
 /// Whether these sixteen bytes can be read.
+#[cfg(not(ccprof_ldv))]
 #[cold]
 pub fn is_readable(bytes: *const [u64; 2]) -> bool {
     const NO_RESOURCE: i32 = 0xfff;
     let _errno = KeptErrno::keep();
     // SAFETY: the kernel copies the bytes or says that it cannot, and then finds no limit to set.
-    unsafe { libc::setrlimit(NO_RESOURCE, bytes) == 0 || errno() != libc::EFAULT }
+    unsafe { libc::setrlimit(NO_RESOURCE, bytes) == 0 || super::errno() != libc::EFAULT }
+}
+
+/// Whether `malloc` is known to be in the shared library that is glibc. It takes the loader's lock.
+#[cfg(not(ccprof_ldv))]
+pub fn is_malloc_glibcs() -> bool {
+    #[cfg(all(target_env = "gnu", not(target_feature = "crt-static")))]
+    {
+        let functions = [libc::malloc as *const (), libc::on_exit as *const ()];
+        let mut has_both = false;
+        super::process::for_each_code(&mut |code| {
+            has_both |= (functions.iter()).all(|&it| code.addresses.contains(&(it as u64)));
+        });
+        has_both
+    }
+    #[cfg(not(all(target_env = "gnu", not(target_feature = "crt-static"))))]
+    false
 }
 
 pub fn map_private(len: usize) -> Option<NonNull<u8>> {
@@ -148,7 +166,7 @@ impl<T> core::ops::Deref for Reserved<T> {
 #[cfg(ccprof_ldv)]
 pub fn reserve_at(start: usize, len: usize) -> bool {
     let (_errno, start) = (
-        super::KeptErrno::keep(),
+        KeptErrno::keep(),
         core::ptr::with_exposed_provenance_mut(start),
     );
     let flags = libc::MAP_PRIVATE_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;

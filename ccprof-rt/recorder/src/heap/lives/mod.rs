@@ -10,39 +10,41 @@
 //! | later read | the era after the last | drag to use |
 //! | census, if it was read in the era | the next era | use to drag |
 //! | free | now | from whichever it is in |
+//!
+//! A read may be counted while another thread frees the block, since `used` follows any word that looks
+//! like an address. That may spoil the block's figures, but no memory: the block is never touched, all that
+//! is shared is atomic, and a list of earlier forms goes to whoever swaps it out.
 
 mod eras;
 mod tally;
 
-use core::ptr::NonNull;
-use core::sync::atomic::AtomicU32;
-use core::sync::atomic::Ordering::Relaxed;
+use core::ptr::{NonNull, null_mut};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicPtr, AtomicU32};
 
 use self::eras::Read;
 pub use self::eras::{Eras, Pause, Section, Share};
-use self::tally::{Reader, Subject};
-pub use super::shadow::GRANULE;
-use super::trailer::Trailer;
-use super::{Following, shadow, sites};
+use self::tally::{AtomicReader, Reader, Subject};
+use super::blocks::Block;
+use super::shadow::{self, GRANULE};
+use super::{Following, sites, table};
 use crate::format::State::{self, Drag, Lag, Use, Void};
-use crate::format::{Holding, reads};
+use crate::format::{Holding, Link, reads};
 use crate::lifecycle::detach;
 use crate::lifecycle::local::{current, local};
 use crate::sys::memory::{stow, unstow};
 
-/// The part of a trailer that `--ldv` adds.
-#[derive(Clone, Copy)]
-#[repr(C)]
+/// The part of a block's entry that `--ldv` adds.
 pub struct Life {
-    size: usize,
     /// The era from which it has had this size and stack.
-    since: u32,
-    /// The era of its last read; zero if it has had none.
-    read_in: u32,
-    reader: Reader,
-    /// If it was read in the era that is open, its [`Read`]. Otherwise, if it has been resized
-    /// since `read_in`, its last [`Earlier`] form.
-    link: *mut u8,
+    since: AtomicU32,
+    /// The era of its last read that was seen; zero if it has had none.
+    read_in: AtomicU32,
+    reader: AtomicReader,
+    /// While it is in use, its place in a list of reads, or null.
+    read: Link<Read>,
+    /// If it has been resized since `read_in`, its last [`Earlier`] form.
+    last_form: AtomicPtr<u8>,
 }
 
 /// A size that a block had while it was void or drag, which a read may yet correct.
@@ -54,46 +56,31 @@ struct Earlier {
 }
 
 impl Life {
-    pub const NONE: Self = Self {
-        size: 0,
-        since: 0,
-        read_in: 0,
-        reader: Reader::NONE,
-        link: core::ptr::null_mut(),
-    };
-
-    /// Its state in the era that is open, and the era from which it has been so.
-    #[inline(always)]
-    fn state(&self, now: u32) -> (State, u32) {
-        match self.read_in {
-            0 => (Void, self.since),
-            era if era == now => (Use, now),
-            era => (Drag, self.since.max(era + 1)),
-        }
-    }
-
-    #[inline(always)]
-    fn open_read(&self, now: u32) -> Option<&Read> {
-        // SAFETY: in the era of a read the link is null or its entry, which lasts until the census.
-        (self.read_in == now).then(|| unsafe { self.link.cast::<Read>().as_ref() })?
-    }
-
-    #[inline(always)]
-    fn last_form(&self) -> *mut u8 {
-        if self.since > self.read_in {
-            self.link
-        } else {
-            core::ptr::null_mut()
-        }
-    }
-
-    /// Gives up its earlier forms, the latest first. Call it once.
+    /// Takes its earlier forms, the latest first.
     #[inline(always)]
     fn take_forms(&self) -> impl Iterator<Item = Earlier> {
-        // SAFETY: each link is null or was stowed, and the list has one owner.
+        // SAFETY: each link is null or was stowed, and a swap gives the list one owner.
         let take =
             |link: *mut u8| NonNull::new(link).map(|link| unsafe { unstow::<Earlier>(link) });
-        core::iter::successors(take(self.last_form()), move |form| take(form.before))
+        core::iter::successors(take(self.take_last_form()), move |form| take(form.before))
+    }
+
+    #[inline(always)]
+    fn take_last_form(&self) -> *mut u8 {
+        match self.last_form.load(Relaxed).is_null() {
+            true => null_mut(),
+            false => self.last_form.swap(null_mut(), Acquire),
+        }
+    }
+
+    #[inline(always)]
+    fn subject(&self, holding: &'static Holding, size: usize) -> Subject {
+        let reader = self.reader.get();
+        Subject {
+            holding,
+            size,
+            reader,
+        }
     }
 }
 
@@ -108,48 +95,55 @@ pub fn prepare(following: Following) -> u32 {
     }
 }
 
-/// Lets a block's memory be read without notice.
+/// Lets a block's memory be read without notice. A null block has none.
 #[inline(always)]
 pub fn forget(block: *mut u8, size: usize) {
-    shadow::clear(block, size);
+    if !block.is_null() {
+        shadow::clear(block, size);
+    }
 }
 
 impl Section {
+    /// The state of a block whose last read was in the era `read_in`, and the era from which it has been so.
     #[inline(always)]
-    pub fn begin(&self, holding: &'static Holding, block: *mut u8, size: usize) -> Life {
-        self.share.shift(
-            Subject {
-                holding,
-                size,
-                reader: Reader::NONE,
-            },
-            None,
-            Some(Void),
-            self.now,
-        );
-        shadow::poison(block, size);
-        Life {
-            size,
-            since: self.now,
-            ..Life::NONE
+    fn state(&self, life: &Life, read_in: u32) -> (State, u32) {
+        let since = life.since.load(Relaxed);
+        match read_in {
+            0 => (Void, since),
+            era if era >= self.poisoned_in => (Use, self.now),
+            era => (Drag, since.max(self.share.tracker.eras.next_poisoning(era))),
         }
     }
 
     #[inline(always)]
+    fn open_read(&self, life: &Life) -> Option<&'static Read> {
+        let is_in_use = life.read_in.load(Relaxed) >= self.poisoned_in;
+        is_in_use.then(|| life.read.follow())?
+    }
+
+    #[inline(always)]
+    pub fn begin(&self, holding: &'static Holding, life: &Life, block: *mut u8, size: usize) {
+        life.since.store(self.now, Relaxed);
+        life.read_in.store(0, Relaxed);
+        life.reader.set(Reader::NONE);
+        (self.share).shift(life.subject(holding, size), None, Some(Void), self.now);
+        self.watch(block, size);
+    }
+
+    #[inline(always)]
+    fn watch(&self, block: *mut u8, size: usize) {
+        if !block.addr().is_multiple_of(GRANULE) {
+            self.share.total.heap().has_unaligned_blocks.set(1);
+        }
+        shadow::poison(block, size);
+    }
+
+    #[inline(always)]
     pub fn end(&self, holding: &'static Holding, life: &Life, block: *mut u8, size: usize) {
-        let (state, _) = life.state(self.now);
-        self.share.shift(
-            Subject {
-                holding,
-                size,
-                reader: life.reader,
-            },
-            Some(state),
-            None,
-            self.now,
-        );
+        let (state, _) = self.state(life, life.read_in.load(Relaxed));
+        (self.share).shift(life.subject(holding, size), Some(state), None, self.now);
         life.take_forms().for_each(drop);
-        match life.open_read(self.now) {
+        match self.open_read(life) {
             Some(read) => self.cancel(read),
             None => forget(block, size),
         }
@@ -157,9 +151,7 @@ impl Section {
 
     /// Keeps a census from poisoning the address that a block is about to leave.
     pub fn detach(&self, life: &Life) {
-        if let Some(read) = life.open_read(self.now) {
-            read.block.set(core::ptr::null_mut());
-        }
+        self.open_read(life).inspect(|read| read.detach());
     }
 
     /// Each form is a holding of this thread's and a size.
@@ -169,63 +161,40 @@ impl Section {
         new: (&'static Holding, usize),
         life: &Life,
         block: *mut u8,
-    ) -> Life {
-        let [old, new] = [old, new].map(|(holding, size)| Subject {
-            holding,
-            size,
-            reader: life.reader,
-        });
-        let (state, from) = life.state(self.now);
+    ) {
+        let [old, new] = [old, new].map(|(holding, size)| life.subject(holding, size));
+        let (state, from) = self.state(life, life.read_in.load(Relaxed));
         self.share.shift(old, Some(state), None, self.now);
         self.share.shift(new, None, Some(state), self.now);
-        let link = if state == Use {
-            life.open_read(self.now).inspect(|read| self.cancel(read));
-            self.note_read(new, block)
-        } else {
-            shadow::poison(block, new.size);
-            let before = life.last_form();
+        life.since.store(self.now, Relaxed);
+        if state == Use {
+            self.open_read(life).inspect(|read| self.cancel(read));
+            return self.note_read(new, block, &life.read);
+        }
+        self.watch(block, new.size);
+        if from < self.now {
+            let before = life.take_last_form();
             let form = Earlier {
                 holding: old.holding,
                 size: old.size,
                 eras: from..self.now,
                 before,
             };
-            (from < self.now)
-                .then(|| stow(form).ok())
-                .flatten()
-                .map_or(before, NonNull::as_ptr)
-        };
-        Life {
-            size: new.size,
-            since: self.now,
-            link,
-            ..*life
+            (life.last_form).store(stow(form).map_or(before, NonNull::as_ptr), Release);
         }
     }
 
-    /// Counts the first read in this era of the block that ends at `place`.
-    ///
-    /// # Safety
-    /// `place` must hold the trailer of a live block.
+    /// Counts the first read of a block since it was poisoned.
     #[inline(always)]
-    unsafe fn read(&self, place: *mut Trailer, maker: &'static Holding, life: Life, site: u32) {
-        // SAFETY: the caller's promise. Another thread may be reading the block too, and the one
-        // that changes `read_in` has the rest of the trailer to itself.
-        let is_first = life.read_in != self.now
-            && unsafe {
-                AtomicU32::from_ptr(&raw mut (*place).life.read_in).swap(self.now, Relaxed)
-                    != self.now
-            };
-        if !is_first {
+    fn read(&self, block: &Block, maker: &'static Holding, site: u32) {
+        let (share, life) = (self.share, block.life);
+        let read_in = life.read_in.load(Relaxed);
+        // Another thread may be reading the block too, and the one that changes `read_in` counts it.
+        if read_in >= self.poisoned_in || life.read_in.swap(self.now, Relaxed) != read_in {
             return;
         }
-        let (share, size) = (self.share, life.size);
-        let subject = Subject {
-            holding: share.counterpart(maker),
-            size,
-            reader: life.reader,
-        };
-        let (was, from) = life.state(self.now);
+        let subject = life.subject(share.counterpart(maker), block.size);
+        let (was, from) = self.state(life, read_in);
         let truly = if was == Void && from < self.now {
             Lag
         } else {
@@ -246,17 +215,13 @@ impl Section {
             share.shift(subject, Some(truly), Some(was), form.eras.end);
         }
 
-        let block = place
-            .cast::<u8>()
-            .wrapping_sub(size.next_multiple_of(GRANULE));
         let reader = Reader {
             stack_id: current().stack_id,
             site,
         };
-        let link = self.note_read(Subject { reader, ..subject }, block);
-        // SAFETY: as above.
-        unsafe { ((*place).life.reader, (*place).life.link) = (reader, link) };
-        shadow::clear(block, size);
+        life.reader.set(reader);
+        self.note_read(Subject { reader, ..subject }, block.start, &life.read);
+        shadow::clear(block.start, block.size);
     }
 }
 
@@ -286,18 +251,32 @@ fn count_read(address: *const u8, site: u32) {
     let Some(section) = Section::enter(share) else {
         return;
     };
-    let Some(place) = shadow::end_of_block(address) else {
+    let Some(aligned) = shadow::start_of_block(address) else {
         return;
     };
-    let place = place.cast::<Trailer>();
-    // SAFETY: the program is reading the block, or has told `used` so, and so it is live. If C has freed
-    // it instead, this counts on its old end being mapped still; that fails the check once it is used again.
-    unsafe {
-        match Trailer::read(place).and_then(|trailer| Some((trailer.holding()?.1, trailer.life))) {
-            Some((maker, life)) => section.read(place, maker, life, site),
-            None => shadow::clear_one(address),
+    let starts = match share.total.heap().has_unaligned_blocks.get() {
+        0 => 1,
+        _ => GRANULE,
+    };
+    for before in 0..starts {
+        let Some(found) = table::find(aligned.wrapping_sub(before)) else {
+            return;
+        };
+        let is_watched = |block: &Block| {
+            shadow::granules(block.start, block.size).contains(&(address.addr() / GRANULE))
+        };
+        if let Some(block) = found.filter(is_watched)
+            && let Some(maker) = block.stamp.holding()
+        {
+            // The rest of its last granule may be the start of another block.
+            if address.addr() - block.start.addr() < block.size {
+                section.read(&block, maker, site);
+            }
+            return;
         }
     }
+    // It was poisoned for a block of a parent process's, or for one that C has freed.
+    shadow::clear_one(address);
 }
 
 /// Declares a use of the block that holds the `size` bytes at `value`. A value of a few words may

@@ -1,5 +1,7 @@
 //! Moves a block's bytes from one state to another, in the three places that count them.
 
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use crate::format::{Holding, LastUse, STATES, State};
 use crate::heap::{Share, sites};
 use crate::lifecycle::with_process;
@@ -7,7 +9,6 @@ use crate::record::scatter;
 
 /// Where a block was last read.
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub struct Reader {
     pub stack_id: u32,
     /// As [`sites::of_caller`] gives it.
@@ -19,6 +20,25 @@ impl Reader {
         stack_id: 0,
         site: 0,
     };
+}
+
+pub struct AtomicReader(AtomicU64);
+
+impl AtomicReader {
+    #[inline(always)]
+    pub fn get(&self) -> Reader {
+        let both = self.0.load(Relaxed);
+        Reader {
+            stack_id: both as u32,
+            site: (both >> 32) as u32,
+        }
+    }
+
+    #[inline(always)]
+    pub fn set(&self, reader: Reader) {
+        let both = u64::from(reader.site) << 32 | u64::from(reader.stack_id);
+        self.0.store(both, Relaxed);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +60,7 @@ impl Share {
             if let Some(change) = self
                 .lives
                 .changes
-                .get(start.column * STATES + state as usize)
+                .get(start.column as usize * STATES + state as usize)
             {
                 change.add(bytes.cast_unsigned());
             }
