@@ -61,3 +61,29 @@ fn builds_that_race_leave_the_sources_alone() {
         assert_eq!(file_times(&sources), before);
     }
 }
+
+/// In this layout no program has a hash, and each crate has a folder of its own.
+#[test]
+fn cargos_new_layout_builds_programs_of_one_name_and_prints_only_those() {
+    let project = BareProject::new("plugin.path = 'plugin'");
+    project.write(
+        "plugin/Cargo.toml",
+        "[package]\nname = 'plugin'\nedition = '2024'\n[lib]\ncrate-type = ['cdylib', 'rlib']",
+    );
+    project.write("plugin/src/lib.rs", "pub fn one() -> u8 { 1 }");
+    for (file, name) in [("src/main.rs", "binary"), ("examples/bare.rs", "example")] {
+        let source = format!("fn main() {{ println!(\"{name} {{}}\", plugin::one()); }}");
+        project.write(file, &source);
+    }
+    let mut build = project.ccprof(&["build", "--quiet", "--bins", "--examples"]);
+    // A cargo that has these as defaults ignores the variables.
+    for name in ["BUILD_DIR_NEW_LAYOUT", "NO_EMBED_METADATA"] {
+        build.env(format!("CARGO_UNSTABLE_{name}"), "true");
+    }
+    let built = build.env("RUSTC_BOOTSTRAP", "1").succeed();
+    assert_eq!(built.stderr, "");
+    let run = |program| std::process::Command::new(program).succeed().stdout;
+    let mut printed = Vec::from_iter(built.stdout.lines().map(run));
+    printed.sort();
+    assert_eq!(printed, ["binary 1\n", "example 1\n"]);
+}
