@@ -104,14 +104,12 @@ impl Export {
         self.rows().values().map(|row| row.get(metric)).sum()
     }
 
-    /// What the report says is missing.
+    /// What the report says is missing. The notes on trust, which depend on timing, are left out.
     pub fn notes(&self) -> Vec<&str> {
-        self.json["run"]["notes"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|note| note.as_str().unwrap())
-            .collect()
+        let list = |name: &str| self.json["run"][name].as_array().unwrap();
+        let notes = list("notes").iter();
+        let notes = notes.filter(|note| !list("trust_notes").contains(note));
+        notes.map(|note| note.as_str().unwrap()).collect()
     }
 }
 

@@ -75,12 +75,22 @@ enum Format {
 pub fn run(mut args: Args) -> Result<()> {
     args.output.take_if(|file| *file == Path::new("-"));
     args.check()?;
-    let profile = args.load()?;
+    let mut profile = args.selection.load_upright()?;
+    let has_ticks = profile.records.iter().any(|it| it.costs.cpu_ns > 0);
+    let usual = if has_ticks {
+        Metric::Cpu
+    } else {
+        Metric::Entries
+    };
+    let metric = args.metric.unwrap_or(usual);
+    let trust_notes = match args.format {
+        // A graph finds its own, unless it is inverted.
+        Format::Svg if !args.selection.filters.invert || args.chart.is_some() => Vec::new(),
+        _ => view::trust_notes(&profile, &args.metrics_held(metric)),
+    };
+    profile.run.notes.extend(trust_notes.iter().cloned());
+    let profile = args.turned(profile)?;
     let tree = CallTree::new(&profile);
-    let metric = args.metric.unwrap_or(match tree.has_data(Metric::Cpu) {
-        true => Metric::Cpu,
-        false => Metric::Entries,
-    });
     // These two carry their notes, and say themselves what is unknown.
     if !matches!(args.format, Format::Json | Format::Svg) {
         args.check_figures(&tree, metric)?;
@@ -89,7 +99,13 @@ pub fn run(mut args: Args) -> Result<()> {
     let to = args.output.as_deref();
     match args.format {
         Format::Folded => deliver(to, |out| export::folded::write(&tree, metric, out)),
-        Format::Json => deliver(to, |out| export::json::write(&tree, out)),
+        Format::Json => {
+            if profile.has_source_text() {
+                let text = "The export holds source text, which `--no-source` leaves out.";
+                crate::console::print_status(text);
+            }
+            deliver(to, |out| export::json::write(&tree, &trust_notes, out))
+        }
         Format::Svg => {
             let svg = match args.chart {
                 Some(chart) => view::chart(&tree, chart)?,
@@ -146,23 +162,40 @@ impl Args {
         Ok(())
     }
 
-    fn load(&self) -> Result<Profile> {
+    fn metrics_held(&self, chosen: Metric) -> Vec<Metric> {
+        match self.format {
+            Format::Json | Format::Pprof | Format::Callgrind => Metric::ALL.into(),
+            Format::Speedscope if self.metric.is_none() => Metric::ALL.into(),
+            _ => self.metrics_needed(chosen),
+        }
+    }
+
+    /// Those that the format cannot do without.
+    fn metrics_needed(&self, chosen: Metric) -> Vec<Metric> {
+        match self.format {
+            Format::Dhat | Format::Memprof => vec![Metric::Bytes],
+            Format::GhcProf | Format::GhcJson => vec![Metric::Bytes, Metric::Cpu],
+            Format::Hp if self.wants_states() => vec![Metric::Drag],
+            Format::Hp => vec![Metric::Peak],
+            _ => vec![chosen],
+        }
+    }
+
+    /// Applies `--invert`.
+    fn turned(&self, profile: Profile) -> Result<Profile> {
         if !self.selection.filters.invert {
-            return self.selection.load();
+            return Ok(profile);
         }
         let instead = match self.format {
             Format::Svg if self.chart.is_none() => {
-                return Ok(filter::inverted(
-                    self.selection.load_upright()?,
-                    Detail::Visible,
-                ));
+                return Ok(filter::inverted(profile, Detail::Visible));
             }
             // Their bands already start at the centre that allocated.
-            Format::Svg | Format::Hp => return self.selection.load_upright(),
+            Format::Svg | Format::Hp => return Ok(profile),
             Format::Callgrind => "`callgrind_annotate --tree=caller` and KCachegrind show callers",
             Format::GhcProf => "`--format ghc-json` and `cargo ccprof report` take --invert",
             Format::Memprof => "Its stacks already start at the centre that allocated",
-            _ => return self.selection.load(),
+            _ => return Ok(filter::inverted(profile, Detail::Full)),
         };
         bail!(
             "--invert would make {}'s figures by centre false. {instead}.",
@@ -173,13 +206,7 @@ impl Args {
     /// Fails if an unknown figure would be written as zero. Otherwise gives the notes, for which
     /// few formats have a place.
     fn check_figures(&self, tree: &CallTree, metric: Metric) -> Result<()> {
-        let shown: &[Metric] = match self.format {
-            Format::Dhat | Format::Memprof => &[Metric::Bytes],
-            Format::GhcProf | Format::GhcJson => &[Metric::Bytes, Metric::Cpu],
-            Format::Hp if self.wants_states() => &[Metric::Drag],
-            Format::Hp => &[Metric::Peak],
-            _ => &[metric],
-        };
+        let shown = self.metrics_needed(metric);
         let run = &tree.profile.run;
         for &needed in shown.iter().chain([&metric]) {
             if !needed.is_measured(run) {
@@ -195,7 +222,8 @@ impl Args {
         }
         let gaps = shown
             .iter()
-            .filter_map(|&metric| view::no_data(tree, metric));
+            .filter_map(|&metric| view::no_data(tree, metric))
+            .filter(|gap| !run.notes.contains(gap));
         for note in run.notes.iter().cloned().chain(gaps) {
             print_note(&note);
         }

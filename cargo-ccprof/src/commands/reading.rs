@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
-use crate::analysis::filter::{self, Detail, Filter};
+use crate::analysis::filter::{self, Filter};
 use crate::profile::{Profile, ThreadId};
 use crate::{analysis, console, output};
 
@@ -26,14 +26,6 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn load(&self) -> Result<Profile> {
-        let profile = self.load_upright()?;
-        Ok(match self.filters.invert {
-            true => filter::inverted(profile, Detail::Full),
-            false => profile,
-        })
-    }
-
     /// Leaves `--invert` to the caller. Figures by centre must never come from an inverted profile.
     pub fn load_upright(&self) -> Result<Profile> {
         let mut profile = output::load_profile(self.profile.as_deref(), self.source.quoting())?;

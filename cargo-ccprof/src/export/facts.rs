@@ -1,11 +1,34 @@
 //! What several formats say of a run.
 
 use crate::analysis::{CallTree, Metric};
-use crate::profile::{Churn, Frame, Profile, Run, StackId, printable};
+use crate::profile::{Churn, Frame, Origin, Profile, Run, StackId, printable};
 
 /// When the earliest run began, since 1970; zero if that is unknown.
 pub fn started_ns(run: &Run) -> u64 {
     run.origins.first().map_or(0, |origin| origin.started_ns)
+}
+
+/// When the last run ended; for a profile that does not know, when the first began.
+pub fn ended_ns(run: &Run) -> u64 {
+    let ends = run.origins.iter().filter_map(|origin| origin.ended_ns);
+    ends.max().unwrap_or(started_ns(run))
+}
+
+/// The wall-clock time that the runs cover, summed as pprof sums it; zero if one does not know.
+pub fn duration_ns(run: &Run) -> u64 {
+    let mut origins = run.origins.iter();
+    let sum = origins.try_fold(0u64, |sum, it| sum.checked_add(it.duration_ns?));
+    sum.unwrap_or(0)
+}
+
+/// When the earliest costs began, which in a window is later than the run did.
+pub fn covered_from_ns(run: &Run) -> u64 {
+    let start = |it: &Origin| it.ended_ns?.checked_sub(it.duration_ns?);
+    let starts = run
+        .origins
+        .iter()
+        .map(|it| start(it).unwrap_or(it.started_ns));
+    starts.min().unwrap_or(0)
 }
 
 /// The end of the heap's timeline, since its process started.

@@ -42,6 +42,7 @@ fn biography() -> Profile {
         .build();
     profile.run.origins = vec![Origin {
         started_ns: 1_798_855_080 * 1_000_000_000,
+        ended_ns: Some(1_798_855_200 * 1_000_000_000),
         ..Origin::default()
     }];
     profile
@@ -82,7 +83,7 @@ fn ghc_json_has_the_keys_and_units_of_ghcs() {
     let node = |[id, entries, alloc, ticks]: [u64; 4], children: &[Value]| json!({"id": id, "entries": entries, "alloc": alloc, "ticks": ticks, "children": children});
     let expected = json!({
         "program": "app", "arguments": ["target/release/app", "input.txt"], "rts_arguments": ["ccprof"],
-        "end_time": "Sat Jan  2 01:58 2027", "initial_capabilities": 0,
+        "end_time": "Sat Jan  2 02:00 2027", "initial_capabilities": 0,
         "total_time": 0.35, "total_ticks": 351, "tick_interval": 1000, "total_alloc": 2_152_006_560u64,
         "cost_centres": [
             {"id": 1, "label": "MAIN", "module": "MAIN", "src_loc": "<built-in>", "is_caf": false},

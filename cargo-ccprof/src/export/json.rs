@@ -9,13 +9,23 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::analysis::sites::Verdict;
 use crate::analysis::{self, CallTree, Metric};
-use crate::profile::{Category, ContentId, Costs, Line, Profile, SiteKind, SiteValue, StackId};
+use crate::profile::{
+    Category, ContentId, Costs, Line, Profile, Run, SiteKind, SiteValue, StackId,
+};
 
 /// Raised when a key is removed or changes its meaning, not when one is added.
 const SCHEMA_VERSION: u32 = 1;
 
-pub fn write(tree: &CallTree, out: &mut dyn Write) -> io::Result<()> {
-    let profile = tree.profile;
+/// `trust_notes` are those of the run's notes that its figures gave cause for.
+pub fn write(tree: &CallTree, trust_notes: &[String], out: &mut dyn Write) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct RunRow<'p> {
+        #[serde(flatten)]
+        run: &'p Run,
+        trust_notes: &'p [String],
+    }
+
+    let (profile, run) = (tree.profile, &tree.profile.run);
     let stacks = &Stacks::new(tree)?;
     let ids = profile.stack_content_ids();
     let rows = tree.walk().map(|(stack, _)| {
@@ -28,7 +38,7 @@ pub fn write(tree: &CallTree, out: &mut dyn Write) -> io::Result<()> {
     let frames = profile.frame_content_ids().into_iter().zip(&profile.frames);
 
     write!(out, "{{\"version\":{SCHEMA_VERSION},\n\"run\":")?;
-    serde_json::to_writer(&mut *out, &profile.run)?;
+    serde_json::to_writer(&mut *out, &RunRow { run, trust_notes })?;
     write_list(
         out,
         "frames",

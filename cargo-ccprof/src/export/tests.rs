@@ -12,7 +12,7 @@ fn folded(profile: &Profile, metric: Metric) -> String {
 
 fn json(profile: &Profile) -> Value {
     let mut out = Vec::new();
-    super::json::write(&CallTree::new(profile), &mut out).unwrap();
+    super::json::write(&CallTree::new(profile), &[], &mut out).unwrap();
     serde_json::from_slice(&out).unwrap()
 }
 

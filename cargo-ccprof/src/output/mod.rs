@@ -6,6 +6,7 @@ mod runs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
@@ -60,9 +61,16 @@ fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
         profile.run.ending = Some(ending.to_owned());
         for origin in &mut profile.run.origins {
             origin.ending = Some(ending.to_owned());
+            origin.end_at(Some(now_ns()));
         }
     }
     Ok(profile)
+}
+
+/// Since 1970.
+pub fn now_ns() -> u64 {
+    let now = SystemTime::UNIX_EPOCH.elapsed();
+    now.unwrap_or_default().as_nanos() as u64
 }
 
 enum Found {

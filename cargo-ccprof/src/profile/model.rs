@@ -102,6 +102,20 @@ pub struct Origin {
     pub ending: Option<String>,
     #[serde(flatten)]
     pub build: Build,
+    /// When its costs end, since 1970.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended_ns: Option<u64>,
+    /// The wall-clock time before that which they cover: all of the run, or its window.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_ns: Option<u64>,
+}
+
+impl Origin {
+    /// For costs from the start of the run.
+    pub fn end_at(&mut self, ended_ns: Option<u64>) {
+        self.ended_ns = ended_ns;
+        self.duration_ns = ended_ns.and_then(|end| end.checked_sub(self.started_ns));
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

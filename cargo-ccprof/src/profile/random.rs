@@ -84,6 +84,7 @@ fn run(rng: &mut Rng) -> Run {
             toolchain: "rustc".into(),
             modes: heap.iter().map(|_| "heap".into()).collect(),
         },
+        ..Origin::default()
     };
     Run {
         command: origin.command.clone(),

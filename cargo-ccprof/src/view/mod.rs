@@ -100,6 +100,13 @@ pub fn report(profile: &Profile, contents: Contents) -> String {
     report::render(&Subject::new(profile), contents)
 }
 
+/// What a report says of some metrics besides the run's own notes, for output in another format.
+pub fn trust_notes(profile: &Profile, metrics: &[Metric]) -> Vec<String> {
+    let mut notes = Vec::from_iter(notes::on_endings(&profile.run));
+    notes.extend(notes::on_trust(&Subject::new(profile), metrics));
+    notes
+}
+
 /// The tick table alone: seconds and total ticks, then the centres by descending ticks.
 pub fn tick_table(profile: &Profile, cutoff_percent: f64) -> String {
     // `max` also turns a program's NaN into 0.

@@ -9,24 +9,42 @@ pub const WHAT_BYTES_MEAN: &str =
 
 /// The run's own notes, then whatever the figures themselves give cause for.
 pub fn all(subject: &Subject) -> Vec<String> {
-    let tree = &subject.tree;
-    let mut notes = tree.profile.run.notes.clone();
-    notes.extend(doubt(tree, Metric::Cpu));
-    notes.extend(slowing(&tree.profile.run));
-    notes.extend(no_data(tree, Metric::Entries));
-    if !tree.profile.run.allocations_seen {
-        notes.extend(no_data(tree, Metric::Allocs));
-    }
-    if tree.profile.run.wall {
-        notes.extend(doubt(tree, Metric::Wall));
-    }
-    notes.extend(doubt(tree, Metric::Drag));
-    notes.extend(few_censuses(tree));
-    if slowing(&tree.profile.run).is_none() {
-        notes.extend(own_share(subject));
-        notes.extend(distortion(subject));
-    }
+    let mut notes = subject.tree.profile.run.notes.clone();
+    notes.extend(on_trust(subject, &Metric::ALL));
     notes
+}
+
+/// What the figures of some metrics give cause for.
+pub fn on_trust(subject: &Subject, metrics: &[Metric]) -> Vec<String> {
+    use Metric::*;
+    type Note<'a> = &'a dyn Fn() -> Option<String>;
+
+    let (tree, run) = (&subject.tree, &subject.tree.profile.run);
+    let (times, states) = (&[Cpu, Wall][..], &[Lag, Use, Drag, Void][..]);
+    let is_of_plain_speed = slowing(run).is_none();
+    let notes: [(&[Metric], bool, Note); 9] = [
+        (&[Cpu], true, &|| doubt(tree, Cpu)),
+        (times, true, &|| slowing(run)),
+        (&Metric::ALL, true, &|| no_data(tree, Entries)),
+        (&[Allocs, Bytes, Words], !run.allocations_seen, &|| {
+            no_data(tree, Allocs)
+        }),
+        (&[Wall], run.wall, &|| doubt(tree, Wall)),
+        (states, true, &|| doubt(tree, Drag)),
+        (states, true, &|| few_censuses(tree)),
+        (times, is_of_plain_speed, &|| own_share(subject)),
+        (times, is_of_plain_speed, &|| distortion(subject)),
+    ];
+    let applying = notes.into_iter().filter(|(about, applies, _)| {
+        *applies && about.iter().any(|metric| metrics.contains(metric))
+    });
+    applying.filter_map(|(.., note)| note()).collect()
+}
+
+/// For output that has no line on how the program ended.
+pub fn on_endings(run: &Run) -> impl Iterator<Item = String> {
+    let unusual = run.endings.iter().filter(|ending| !ending.is_success());
+    unusual.map(|ending| format!("The program {ending}, so it may not have done all its work."))
 }
 
 /// The run's own notes that bear on one metric, and any doubt about it.

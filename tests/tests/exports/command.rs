@@ -33,6 +33,24 @@ fn an_export_replaces_an_earlier_one_with_the_bytes_that_stdout_gets() {
 }
 
 #[test]
+fn every_export_holds_or_prints_the_notes_on_trust() {
+    let notes = CASES.idle.export.json["run"]["notes"].to_string();
+    assert!(notes.contains("No cost centre was entered"), "{notes}");
+    let slowed = "`--ldv` slows every read";
+    for format in FORMATS {
+        // These have no times.
+        let is_expected = !["dhat", "hp", "memprof"].contains(&format);
+        let export = CASES.everything.command(format).succeed();
+        let holds = |text: &str| text.contains(slowed);
+        assert_eq!(
+            holds(&export.stdout) || holds(&export.stderr),
+            is_expected,
+            "{format}"
+        );
+    }
+}
+
+#[test]
 fn a_dash_stands_for_stdout() {
     let case = &CASES.everything;
     let printed = case.command("folded").args(["-o", "-"]).succeed().stdout;

@@ -98,6 +98,8 @@ fn pprof_sees_the_labels_the_time_and_only_measured_metrics() {
         .join(" ");
     let seen = Command::new("date").args(["+%s%N", "-d", &time]).succeed();
     assert_eq!(number(&seen.stdout), started_ns);
+    // pprof prints it only if it is not zero.
+    assert!(raw.contains("Duration: "), "{raw}");
 }
 
 #[test]

@@ -85,6 +85,7 @@ impl Profiling {
         window: Watched,
     ) -> Result<()> {
         let Runs { count, status } = runs;
+        let (ended_ns, window_ns) = window.times_ns();
         let is_still_recording = folder.is_recording();
         let recordings = recording::files_in(&folder.recordings())?;
         ensure!(
@@ -109,8 +110,11 @@ impl Profiling {
             ));
         }
         let starts = profile.run.origins.iter().map(|origin| origin.started_ns);
+        let started_ns = starts.min().unwrap_or(0);
         profile.run.origins = vec![Origin {
-            started_ns: starts.min().unwrap_or(0),
+            started_ns,
+            ended_ns: Some(ended_ns),
+            duration_ns: window_ns.or(ended_ns.checked_sub(started_ns)),
             command: profile.run.command.clone(),
             ending: profile.run.ending.clone(),
             build: build.provenance().clone(),
@@ -136,7 +140,11 @@ impl Profiling {
 
         // Another run may have started meanwhile.
         let shown = self.output.as_deref().unwrap_or(folder.become_latest()?);
-        let (summary, whereabouts) = (view::summary(&profile), whereabouts(shown, &files));
+        let (summary, mut whereabouts) = (view::summary(&profile), whereabouts(shown, &files));
+        if profile.has_source_text() {
+            whereabouts +=
+                "The report and the profile hold source text, which `--no-source` leaves out.";
+        }
         progress::end();
         console::print_status(&format!("\n{summary}\n{}", whereabouts.trim_end()));
         // The summary has them, and they may tell of missing costs.

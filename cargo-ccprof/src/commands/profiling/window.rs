@@ -38,6 +38,8 @@ pub struct Watched {
     has_duration: bool,
     /// Since the program's start: the end of the window or of the program.
     ended_at: Duration,
+    /// The moment at which a window ended, since 1970.
+    ended_ns: Option<u64>,
     /// The processes that SIGTERM did not stop.
     killed: usize,
 }
@@ -73,7 +75,7 @@ impl Window {
         let after = self.after.unwrap_or_default();
         let start = (!after.is_zero() && outlasts(after)).then(|| Snapshot::take(recordings));
         let is_outlasted = outlasts(after.saturating_add(self.duration.unwrap_or(Duration::MAX)));
-        let ended_at = started.elapsed();
+        let (ended_at, ended_ns) = (started.elapsed(), Some(output::now_ns()));
         let end = is_outlasted.then(|| Snapshot::take(recordings));
         Watched {
             after,
@@ -82,6 +84,7 @@ impl Window {
             end,
             has_duration: self.duration.is_some(),
             ended_at,
+            ended_ns,
         }
     }
 }
@@ -125,6 +128,16 @@ impl Watched {
             true => ExitStatus::default(),
             false => status,
         }
+    }
+
+    /// For use as the program ends: when its costs end, since 1970, and the length of a window that opened late.
+    pub fn times_ns(&self) -> (u64, Option<u64>) {
+        let length = self
+            .start
+            .as_ref()
+            .map(|_| self.ended_at.saturating_sub(self.after));
+        let ended_ns = self.ended_ns.unwrap_or_else(output::now_ns);
+        (ended_ns, length.map(|length| length.as_nanos() as u64))
     }
 
     /// And that in words. How the program shuts down after a window is no part of the profile.

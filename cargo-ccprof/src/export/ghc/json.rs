@@ -24,7 +24,7 @@ pub fn write(tree: &CallTree, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
         "\"end_time\": \"{}\",",
-        super::date(facts::started_ns(run))
+        super::date(facts::ended_ns(run))
     )?;
     writeln!(out, "\"initial_capabilities\": 0,")?;
     writeln!(

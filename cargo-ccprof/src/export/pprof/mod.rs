@@ -69,7 +69,8 @@ fn tables(
         default_sample_type: strings.index(shown.name()),
         period_type,
         period: signed(facts::tick_ns(tree).unwrap_or(0)),
-        time_nanos: signed(facts::started_ns(run)),
+        time_nanos: signed(facts::covered_from_ns(run)),
+        duration_nanos: signed(facts::duration_ns(run)),
         // It tells pprof that there is nothing to look up in the binary.
         mapping: vec![messages::Mapping {
             id: MAPPING_ID,

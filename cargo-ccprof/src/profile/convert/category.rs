@@ -4,6 +4,7 @@ use std::path::Path;
 
 use ccprof_recorder::format::activity;
 
+use super::demangled::{after_destructor, is_closure};
 use super::process::Frame;
 use super::symbols::Place;
 use crate::instrument::recipe::RECORDER_SOURCES;
@@ -19,6 +20,8 @@ pub fn of(activity: u32, frame: &Frame, frames: &[Frame], place: Option<&Place>)
         _ if place.is_some_and(|place| place.is_allocator) => Category::Allocator,
         _ if is_in_recorder(lines) => Category::Profiler,
         _ if holder.is_some_and(is_allocator_shim) => Category::Allocator,
+        // Without lines, a centre's own code cannot be told from its callees'.
+        _ if place.is_some_and(|place| place.is_stripped) => Category::Unknown,
         _ if frame.kind != FrameKind::Centre || lines.is_empty() => Category::Unknown,
         _ if lines.iter().any(|line| frame.holds(line)) => Category::Own,
         _ if holder.is_some_and(|holder| is_entering_or_leaving(holder, frames)) => Category::Own,
@@ -33,7 +36,7 @@ fn is_allocator_shim(holder: &Line) -> bool {
 
 /// The few instructions of another centre's function before it is entered and after it is left.
 fn is_entering_or_leaving(holder: &Line, frames: &[Frame]) -> bool {
-    !holder.function.contains("{{closure}}") && frames.iter().any(|other| other.holds(holder))
+    !is_closure(&holder.function) && frames.iter().any(|other| other.holds(holder))
 }
 
 /// The hot path is inlined into the program, and the standard library's atomics into that.
@@ -42,7 +45,7 @@ fn is_in_recorder(lines: &[Line]) -> bool {
         line.file
             .as_ref()
             .is_some_and(|file| file.contains("/library/core/"))
-            && !line.function.contains("drop_in_place")
+            && after_destructor(&line.function).is_none()
     };
     let innermost = lines.iter().find(|line| !is_primitive(line));
     let file = innermost.and_then(|line| line.file.as_ref());

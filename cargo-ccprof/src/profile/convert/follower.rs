@@ -12,7 +12,7 @@ use foldhash::HashMap;
 
 use super::process::Process;
 use super::symbols::Symbols;
-use super::{Quoting, counts, heap, tables};
+use super::{Quoting, counts, heap, namesakes, tables};
 use crate::profile::{Costs, Held, Profile, portion};
 use crate::recording::Recording;
 
@@ -71,6 +71,7 @@ impl Follower {
 fn outline(recording: &Recording, mut process: Process) -> Result<Profile> {
     let (origin, losses) = (process.origin(), take(&mut process.losses));
     let mut outline = tables::of(process, &mut Symbols::new(Quoting::NoPlaces));
+    namesakes::settle(&mut outline.frames);
     let run = &mut outline.run;
     losses.add_to(run);
     (run.command, run.origins) = (origin.command.clone(), vec![origin]);

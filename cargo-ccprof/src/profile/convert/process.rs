@@ -25,6 +25,7 @@ pub struct Process {
     pub workspace: String,
     pub build: Build,
     pub started_ns: u64,
+    pub ended_ns: Option<u64>,
     pub tick_ns: u64,
     pub allocations_seen: bool,
     pub wall: bool,
@@ -354,6 +355,8 @@ impl Process {
             command: self.command.clone(),
             ending: None,
             build: self.build.clone(),
+            ended_ns: self.ended_ns,
+            duration_ns: None,
         }
     }
 

@@ -10,7 +10,7 @@ use super::outcome::{Endings, Losses};
 use super::process::Process;
 use super::quotes::CentreFiles;
 use super::symbols::Symbols;
-use super::{Quoting, tables};
+use super::{Quoting, namesakes, tables};
 use crate::profile::{Build, Loss, Merge, Origin, Profile};
 
 pub struct Sum {
@@ -57,9 +57,11 @@ impl Sum {
             .origins
             .entry(origin.build.clone())
             .or_insert_with(|| origin.clone());
+        let ended_ns = first.ended_ns.max(origin.ended_ns);
         if origin < *first {
             *first = origin;
         }
+        first.end_at(ended_ns);
         self.centre_files.add(&process);
         self.clocks.add(&process.threads);
         let profile = tables::of(process, &mut self.symbols);
@@ -71,6 +73,8 @@ impl Sum {
     pub fn finish(mut self) -> Result<Profile> {
         self.merge.add(self.clocks.unsampled());
         let mut profile = self.merge.finish().context("the recordings are damaged")?;
+        namesakes::settle(&mut profile.frames);
+        profile = profile.in_canonical_order();
         self.clocks.share_out(&mut profile);
         profile.validate().context("the recordings are damaged")?;
         self.centre_files

@@ -34,6 +34,8 @@ pub struct Place {
     pub location: Location,
     /// Whether it is in a C library's allocator.
     pub is_allocator: bool,
+    /// See [`Binary::is_stripped`].
+    pub is_stripped: bool,
 }
 
 impl Symbols {
@@ -55,12 +57,12 @@ impl Symbols {
             .iter()
             .find(|module| module.addresses.contains(&address))?;
         let address = address.wrapping_sub(module.bias);
-        let mut built = module.loaded;
+        let (mut built, mut is_stripped) = (module.loaded, false);
         let (mut inlined, is_allocator) = match open(&mut self.binaries, module) {
             // The allocator's insides are not reported, and a C library's are slow to look up.
             Some((_, binary)) if binary.is_allocator(address) => (Vec::new(), true),
             Some((modified, binary)) if *modified <= module.loaded => {
-                built = *modified;
+                (built, is_stripped) = (*modified, binary.is_stripped);
                 (binary.lines(address), false)
             }
             // Linux's own library has a name but no file, and so has each of macOS's.
@@ -87,6 +89,7 @@ impl Symbols {
         Some(Place {
             location: Location { inlined },
             is_allocator,
+            is_stripped,
         })
     }
 
@@ -103,11 +106,18 @@ impl Symbols {
     }
 
     pub fn into_notes(self) -> impl Iterator<Item = String> {
-        self.changed.into_iter().map(|path| {
-            format!(
-                "{} has changed or gone since it ran, so the places of its ticks and sites are unknown.",
-                path.display()
-            )
+        let binaries = self.binaries.into_iter();
+        let stripped = binaries.filter_map(|(path, found)| found?.1.is_stripped.then_some(path));
+        let stripped = &BTreeSet::from_iter(stripped) - &self.changed;
+        let causes = [
+            (self.changed, "has changed or gone since it ran"),
+            (stripped, "was stripped of its debug information"),
+        ];
+        causes.into_iter().flat_map(|(paths, cause)| {
+            paths.into_iter().map(move |path| {
+                let path = path.display();
+                format!("{path} {cause}, so the places of its ticks and sites are unknown.")
+            })
         })
     }
 }

@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use super::category;
 use super::heap::ProcessHeap;
 use super::process::{self, Process};
 use super::symbols::Symbols;
+use super::{category, namesakes};
 use crate::instrument::barrier::sites::is_own;
 use crate::profile::*;
 
@@ -79,7 +79,7 @@ pub fn shorten(file: &mut String, workspace: &str) {
 
 fn frame(frame: &process::Frame, workspace: &str) -> Frame {
     // A name that the user chose must not be taken for one of ccprof's own frames.
-    let name = match frame.kind {
+    let mut name = match frame.kind {
         FrameKind::Centre | FrameKind::Thread
             if ["MAIN", "CAF", "OVERFLOW"].contains(&frame.name.as_str()) =>
         {
@@ -92,9 +92,11 @@ fn frame(frame: &process::Frame, workspace: &str) -> Frame {
         .iter()
         .min_by_key(|source| (&source.file, source.first_line));
     let mut source = first.cloned();
-    source
-        .iter_mut()
-        .for_each(|source| shorten(&mut source.file, workspace));
+    if let Some(Source { file, .. }) = &mut source {
+        let function = namesakes::function(&frame.name, file);
+        shorten(file, workspace);
+        name = function.map_or(name, |function| format!("{function}\0{file}"));
+    }
     Frame {
         name,
         kind: frame.kind,

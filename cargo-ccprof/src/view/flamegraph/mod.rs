@@ -11,6 +11,8 @@ mod differential;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 
 use self::canvas::Canvas;
@@ -28,6 +30,13 @@ pub fn render(subject: &Subject, metric: Metric) -> Result<String> {
         bail!("there is no {} flamegraph to draw. {reason}", metric.name());
     }
     let mut notes = notes::about(tree, metric);
+    // Figures by centre are false in an inverted profile, which gets these before it is turned.
+    if !filter::is_inverted(&tree.profile.run) {
+        notes.extend(notes::on_endings(&tree.profile.run));
+        notes.extend(notes::on_trust(subject, &[metric]));
+    }
+    let mut seen = HashSet::new();
+    notes.retain(|note| seen.insert(note.clone()));
     if matches!(metric, Metric::Bytes | Metric::Words) {
         notes.push(notes::WHAT_BYTES_MEAN.into());
     }

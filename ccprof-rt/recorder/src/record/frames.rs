@@ -1,4 +1,5 @@
-//! Cost centres, and the frames that they become: one for each name.
+//! Cost centres, and the frames that they become: one for each chosen name, and one for each function's
+//! name and file. A library and its program, or two versions of a crate, may have functions of one name.
 
 use super::index::Index;
 use super::log::{Log, tail};
@@ -73,7 +74,16 @@ impl Frames {
         let mut parts = centre.text.as_bytes().splitn(3, |&byte| byte == 0);
         let (module, file) = (parts.next()?, parts.next()?);
         let name = match centre.inner_item {
-            Some(item) => names::of_enclosing_function(item(), &mut self.name),
+            Some(item) => {
+                let module = str::from_utf8(module).unwrap_or_default();
+                let len = names::of_enclosing_function(item(), module, &mut self.name).len();
+                self.name.push(b"\0");
+                self.name.push(file);
+                if self.name.len() != len + 1 + file.len() {
+                    self.name.truncate(len);
+                }
+                &self.name
+            }
             None => parts.next()?,
         };
         let frame = intern(

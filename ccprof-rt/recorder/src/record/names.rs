@@ -13,8 +13,11 @@ use crate::sys::Text;
 /// A longer name is cut.
 pub type Name = Text<1024>;
 
-/// The name of the function that holds the item whose `type_name` is given.
-pub fn of_enclosing_function<'a>(item: &str, name: &'a mut Name) -> &'a [u8] {
+/// The name of the function that holds the item whose `type_name` is given. `module` is any path
+/// that starts with its crate.
+pub fn of_enclosing_function<'a>(item: &str, module: &str, name: &'a mut Name) -> &'a [u8] {
+    let own_crate = module.split("::").next().unwrap_or(module);
+    let push_plain = |text, name: &mut Name| push_plain(text, own_crate, name);
     name.truncate(0);
     let mut function = item
         .rsplit_once("::")
@@ -44,8 +47,9 @@ pub fn of_enclosing_function<'a>(item: &str, name: &'a mut Name) -> &'a [u8] {
 }
 
 /// Appends `text` without generic arguments, closures and anonymous constants. Items of the
-/// standard library lose their modules, which are private and change between versions.
-fn push_plain(mut text: &str, name: &mut Name) {
+/// standard library lose their modules, which are private and change between versions. A crate of
+/// the user's may have one of that library's names.
+fn push_plain(mut text: &str, own_crate: &str, name: &mut Name) {
     let is_path = |c: char| c.is_alphanumeric() || matches!(c, '_' | ':' | '{' | '}');
     while let Some(first) = text.chars().next() {
         let path_len = text.find(|c| !is_path(c)).unwrap_or(text.len());
@@ -55,10 +59,8 @@ fn push_plain(mut text: &str, name: &mut Name) {
             name.push(token.as_bytes());
             continue;
         }
-        if ["core::", "alloc::", "std::"]
-            .iter()
-            .any(|library| token.starts_with(library))
-        {
+        let library = token.split_once("::").map_or("", |(library, _)| library);
+        if matches!(library, "core" | "alloc" | "std") && library != own_crate {
             name.push(token.rsplit("::").next().unwrap_or(token).as_bytes());
         } else {
             for (index, segment) in token.split("::").enumerate() {
@@ -144,8 +146,27 @@ mod tests {
         ] {
             let item = std::format!("{function}::__ccprof_item");
             assert_eq!(
-                str::from_utf8(of_enclosing_function(&item, &mut Name::new())),
+                str::from_utf8(of_enclosing_function(&item, "app::m", &mut Name::new())),
                 Ok(expected)
+            );
+        }
+    }
+
+    #[test]
+    fn a_crate_with_a_name_of_the_standard_library_keeps_its_modules() {
+        for (function, module, expected) in [
+            ("core::disk::load", "core::disk", "core::disk::load"),
+            ("std::main", "std", "std::main"),
+            (
+                "<alloc::a::T as core::clone::Clone>::clone",
+                "alloc::a",
+                "<alloc::a::T as Clone>::clone",
+            ),
+        ] {
+            let item = std::format!("{function}::__ccprof_item");
+            assert_eq!(
+                of_enclosing_function(&item, module, &mut Name::new()),
+                expected.as_bytes()
             );
         }
     }

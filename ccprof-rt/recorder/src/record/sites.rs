@@ -196,7 +196,8 @@ impl Tables {
         class: u32,
         of_type: &'static str,
     ) -> Option<&'static ValueTable> {
-        let function = names::of_enclosing_function((site.inner_item)(), &mut self.site_function);
+        let item = (site.inner_item)();
+        let function = names::of_enclosing_function(item, item, &mut self.site_function);
         let [file, type_name, name] = [site.file, of_type, site.name].map(str::as_bytes);
         let text = [function, b"\0", file, b"\0", type_name, b"\0", name];
         self.log.append_text(&text, |table: &mut ValueTable, len| {

@@ -5,7 +5,10 @@ use std::path::Path;
 
 use addr2line::gimli;
 use anyhow::Result;
-use object::{Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget};
+use object::{
+    BinaryFormat, Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable,
+    RelocationTarget,
+};
 
 use crate::instrument::debug_info::DebugInfo;
 
@@ -23,10 +26,14 @@ impl Instances {
     pub fn read(path: &Path, is_function: impl Fn(u64) -> bool) -> Result<Self> {
         let bytes = fs_err::read(path)?;
         let file = object::File::parse(&*bytes)?;
+        let is_pointer = |&(_, to): &(u64, u64)| is_function(to);
         let mut instances = Self {
             // Without them there are still the symbols.
             names: names(&file).unwrap_or_default(),
-            pointers: HashMap::from_iter(words(&file).filter(|&(_, to)| is_function(to))),
+            pointers: match file.format() {
+                BinaryFormat::MachO => mach_o_words(&file).filter(is_pointer).collect(),
+                _ => elf_words(&file).filter(is_pointer).collect(),
+            },
             holders: HashMap::new(),
         };
         for &function in instances.pointers.values() {
@@ -37,16 +44,12 @@ impl Instances {
 }
 
 /// Each address in the sections that hold vtables, and what is there once the file is loaded.
-fn words<'a>(file: &'a object::File) -> impl Iterator<Item = (u64, u64)> + 'a {
+fn elf_words<'a>(file: &'a object::File) -> impl Iterator<Item = (u64, u64)> + 'a {
     let sections = || {
         let names = [".data.rel.ro", ".rodata"].into_iter();
         names.filter_map(|name| file.section_by_name(name))
     };
-    let stored = sections().flat_map(|section| {
-        let (words, _) = section.data().unwrap_or_default().as_chunks();
-        let addresses = (section.address()..).step_by(8);
-        addresses.zip(words.iter().copied().map(u64::from_le_bytes))
-    });
+    let stored = sections().flat_map(stored_words);
     let ranges = Vec::from_iter(sections().map(|it| it.address()..it.address() + it.size()));
     let relocations = file.dynamic_relocations().into_iter().flatten();
     let relocated = relocations.filter_map(move |(address, relocation)| {
@@ -61,6 +64,39 @@ fn words<'a>(file: &'a object::File) -> impl Iterator<Item = (u64, u64)> + 'a {
         Some((address, base.wrapping_add_signed(relocation.addend())))
     });
     stored.chain(relocated)
+}
+
+/// The same for Mach-O, which keeps each pointer in its place.
+fn mach_o_words<'a>(file: &'a object::File) -> impl Iterator<Item = (u64, u64)> + 'a {
+    let is_of_pointers = |section: &object::Section| {
+        section.name() == Ok("__const") && section.segment_name() != Ok(Some("__TEXT"))
+    };
+    let text = file.segments().find(|it| it.name() == Ok(Some("__TEXT")));
+    let start = text.map_or(0, |text| text.address());
+    let words = file
+        .sections()
+        .filter(is_of_pointers)
+        .flat_map(stored_words);
+    words.filter_map(move |(address, word)| Some((address, rebased(word, start)?)))
+}
+
+/// A word may be a link in one of dyld's chains of fixups. Its top bit then marks an import, and its
+/// low 36 bits are an address, or in newer files an offset from the `start` of the image.
+fn rebased(word: u64, start: u64) -> Option<u64> {
+    let target = word & ((1 << 36) - 1);
+    (word >> 63 == 0).then_some(if target < start {
+        start + target
+    } else {
+        target
+    })
+}
+
+fn stored_words<'a>(
+    section: object::Section<'a, '_>,
+) -> impl Iterator<Item = (u64, u64)> + use<'a> {
+    let (words, _) = section.data().unwrap_or_default().as_chunks();
+    let addresses = (section.address()..).step_by(8);
+    addresses.zip(words.iter().copied().map(u64::from_le_bytes))
 }
 
 fn names(file: &object::File) -> Result<HashMap<u64, String>> {

@@ -8,7 +8,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use addr2line::Loader;
-use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
+use ccprof_recorder::format::DIR_VARIABLE;
+use object::{
+    BinaryFormat, Object, ObjectSection, ObjectSymbol, ReadCache, SectionKind, SymbolKind,
+};
 
 use self::instances::Instances;
 use super::malloc;
@@ -16,6 +19,8 @@ use crate::instrument::probes::CALLBACK_PREFIX;
 use crate::profile::Line;
 
 pub struct Binary {
+    /// It is a profiled program or library, and has lost the lines that it was built with.
+    pub is_stripped: bool,
     debug_info: Loader,
     /// By address.
     functions: Vec<(Range<u64>, String)>,
@@ -38,8 +43,14 @@ impl Binary {
         let data = ReadCache::new(File::open(path).ok()?);
         let file = object::File::parse(&data).ok()?;
         let is_library = path.file_name()?.to_string_lossy().contains(".so");
+        let debug_file = separate_debug_file(&file);
+        // Mach-O leaves the debug information in the objects, and lists those.
+        let has_lines = debug_file.is_some()
+            || file.has_debug_symbols()
+            || !file.object_map().objects().is_empty();
         Some(Self {
-            debug_info: Loader::new(separate_debug_file(&file).as_deref().unwrap_or(path)).ok()?,
+            is_stripped: !has_lines && has_recorder(&file),
+            debug_info: Loader::new(debug_file.as_deref().unwrap_or(path)).ok()?,
             functions: match file.format() {
                 BinaryFormat::MachO => unsized_functions(&file),
                 _ => functions(file.symbols().chain(file.dynamic_symbols())),
@@ -106,12 +117,30 @@ impl Binary {
     /// A function's symbol, and its name in the debug information if that may say more.
     pub fn instance(&self, address: u64) -> Option<(String, &str)> {
         let (_, mangled) = self.function(address)?;
-        let is_legacy = mangled.starts_with("_ZN") && mangled.contains("17h");
-        let name = is_legacy.then(|| self.instances().names.get(&address));
+        let name = split_legacy_hash(mangled).map(|_| self.instances().names.get(&address));
         Some((
             self.symbol(address)?,
             name.flatten().map_or("", |name| name),
         ))
+    }
+
+    /// Where no debug information tells a function from others of its name, its symbol's hash in
+    /// brackets. Otherwise nothing.
+    pub fn distinction(&self, address: u64) -> String {
+        let mangled = self.function(address).map(|(_, mangled)| mangled);
+        let own = mangled.and_then(|mangled| split_legacy_hash(mangled));
+        let Some((path, hash)) = own.filter(|_| !self.instances().names.contains_key(&address))
+        else {
+            return String::new();
+        };
+        let mut others = self
+            .functions
+            .iter()
+            .filter_map(|(_, it)| split_legacy_hash(it));
+        match others.any(|other| other.0 == path && other.1 != hash) {
+            true => format!(" [{hash}]"),
+            false => String::new(),
+        }
     }
 
     /// The function that a word of constant data points to, and how many such words do.
@@ -144,6 +173,24 @@ impl Binary {
             .last()
             .filter(|(addresses, _)| addresses.contains(&address))
     }
+}
+
+/// `None` unless the symbol is in Rust's legacy mangling.
+fn split_legacy_hash(mangled: &str) -> Option<(&str, &str)> {
+    let (path, rest) = mangled.strip_prefix("_ZN")?.rsplit_once("17h")?;
+    Some((path, rest.get(..16)?))
+}
+
+/// Known by a constant of the recorder's, which no stripping removes.
+fn has_recorder<'data>(file: &impl Object<'data>) -> bool {
+    let constant = DIR_VARIABLE.to_bytes();
+    let mut sections = file.sections();
+    sections.any(|section| {
+        matches!(
+            section.kind(),
+            SectionKind::ReadOnlyData | SectionKind::ReadOnlyString
+        ) && (section.data().unwrap_or_default().windows(constant.len())).any(|it| it == constant)
+    })
 }
 
 fn functions<'data>(

@@ -2,6 +2,7 @@
 
 use super::Code;
 use crate::instrument::barrier::sites::is_own;
+use crate::profile::convert::demangled::last_segment;
 use crate::profile::convert::tables::shorten;
 use crate::profile::{Line, SiteKind};
 
@@ -30,7 +31,7 @@ impl Code<'_> {
             (SiteKind::Stride, None) => format!("load {place}"),
             // One expression may load a vector's pointer, its length and an item.
             (SiteKind::Stride, Some((inner, _))) => {
-                let function = inner.function.rsplit("::").next().unwrap_or_default();
+                let function = last_segment(&inner.function);
                 format!("load {place} by {function}")
             }
         };

@@ -5,10 +5,10 @@
 
 use super::Code;
 use crate::profile::convert::binary::Binary;
+use crate::profile::convert::demangled::{after_destructor, before, is_closure};
 
 /// The words before a vtable's methods: the destructor, the size and the alignment.
 const FIRST_METHOD: u64 = 3;
-const DESTRUCTOR: &str = "core::ptr::drop_in_place";
 
 impl Code<'_> {
     /// Where `name` knows nothing, the offset in the file, which is the same in every run.
@@ -32,7 +32,7 @@ impl Code<'_> {
 
 pub fn function(binary: &Binary, address: u64) -> Option<String> {
     let (symbol, instance) = binary.instance(address)?;
-    Some(function_name(&symbol, instance))
+    Some(function_name(&symbol, instance) + &binary.distinction(address))
 }
 
 /// The optimiser lets types share functions that have the same code, under the name of any one of
@@ -42,8 +42,11 @@ pub fn type_of_vtable(binary: &Binary, address: u64) -> Option<String> {
     let type_of = |(function, holders), is_destructor: bool| {
         let (symbol, instance) = binary.instance(function)?;
         // The next vtable may follow at once.
-        (symbol.starts_with(DESTRUCTOR) == is_destructor).then_some(())?;
-        Some((holders, self_type(&symbol, instance)?))
+        (after_destructor(&symbol).is_some() == is_destructor).then_some(())?;
+        Some((
+            holders,
+            self_type(&symbol, instance)? + &binary.distinction(function),
+        ))
     };
     let methods = (FIRST_METHOD..).map_while(slot);
     let methods = methods.filter_map(|method| type_of(method, false));
@@ -56,7 +59,12 @@ pub fn type_of_vtable(binary: &Binary, address: u64) -> Option<String> {
 
 /// `instance` is the function's name in the debug information, such as `sort<u8>` or `{closure#1}`.
 fn function_name(symbol: &str, instance: &str) -> String {
-    if symbol.starts_with("core::ops::function::Fn")
+    let implemented = symbol
+        .strip_prefix('<')
+        .and_then(|qualified| qualified[before(qualified, " as ").len()..].strip_prefix(" as "));
+    if implemented
+        .unwrap_or(symbol)
+        .starts_with("core::ops::function::Fn")
         && let Some(called) = self_type(symbol, instance)
     {
         return called;
@@ -76,17 +84,17 @@ fn function_name(symbol: &str, instance: &str) -> String {
 fn self_type(symbol: &str, instance: &str) -> Option<String> {
     let (_, arguments) = split_generics(instance);
     let first_argument = || Some(tidy(before(arguments, ", "))).filter(|it| !it.is_empty());
-    let written = if let Some(qualified) = symbol.strip_prefix('<') {
+    let written = if is_closure(symbol) {
+        return None;
+    } else if let Some(qualified) = symbol.strip_prefix('<') {
         before(qualified, " as ")
     } else if let Some((_, header)) = symbol.split_once("<impl ") {
         let header = before(header, ">");
         header
             .get(before(header, " for ").len()..)?
             .strip_prefix(" for ")?
-    } else if symbol.ends_with("{{closure}}") {
-        return None;
     } else if arguments.is_empty() {
-        let dropped = symbol.strip_prefix(DESTRUCTOR)?;
+        let dropped = after_destructor(symbol)?;
         return Some(split_generics(dropped).1.to_owned());
     } else {
         // A trait's own method.
@@ -110,21 +118,6 @@ fn split_generics(name: &str) -> (&str, &str) {
     parts.unwrap_or((name, ""))
 }
 
-/// Up to the first `separator` outside brackets, or all.
-fn before<'a>(text: &'a str, separator: &str) -> &'a str {
-    let mut depth = 0;
-    for (at, c) in text.char_indices() {
-        match c {
-            '>' if text[..at].ends_with('-') => {}
-            _ if depth == 0 && text[at..].starts_with(separator) => return &text[..at],
-            '<' | '(' | '[' => depth += 1,
-            '>' | ')' | ']' => depth -= 1,
-            _ => {}
-        }
-    }
-    text
-}
-
 /// A closure's type gets the name of its function.
 fn tidy(types: &str) -> String {
     types.replace("{closure_env#", "{closure#")
@@ -139,6 +132,11 @@ mod tests {
         for (symbol, instance, expected) in [
             ("app::double", "double", "app::double"),
             ("strlen", "", "strlen"),
+            (
+                "<app::f::{closure#2} as core::ops::function::FnOnce<(u8,)>>::call_once",
+                "",
+                "app::f::{closure#2}",
+            ),
             ("app::sort", "sort<u8>", "app::sort::<u8>"),
             ("app::f::{{closure}}", "{closure#1}", "app::f::{closure#1}"),
             (
@@ -163,11 +161,13 @@ mod tests {
             ),
             ("<T as a::Shape>::area", "area<fn() -> u8>", "fn() -> u8"),
             ("<&T as a::Shape>::area", "area<u8>", "&T with <u8>"),
+            ("core::ptr::drop_glue::<a::Circle>", "", "a::Circle"),
             ("a::Shape::describe", "describe<a::Circle>", "a::Circle"),
             ("core::ptr::drop_in_place<a::Circle>", "", "a::Circle"),
         ] {
             assert_eq!(self_type(symbol, instance).as_deref(), Some(expected));
         }
         assert_eq!(self_type("a::free", "free"), None);
+        assert_eq!(self_type("<a::T as a::Run>::run::{closure#0}", ""), None);
     }
 }
