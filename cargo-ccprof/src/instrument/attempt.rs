@@ -8,6 +8,8 @@ use std::process::{Command, ExitStatus, Stdio};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+use super::inclusions::Inclusions;
+
 /// The wrapper's own line raises this lint, which no level may turn into an error.
 pub const OWN_LINT: &str = "macro_use_extern_crate";
 
@@ -98,6 +100,8 @@ pub struct Attempt {
     pub errors: Vec<String>,
     /// Files and lines.
     pub error_places: Vec<(PathBuf, usize)>,
+    /// Rewritten files that the crate has read as data.
+    pub included: Vec<PathBuf>,
     pub has_denied_lint: bool,
     pub has_withheld_warnings: bool,
     /// Whether one of those is of a lint that a mere check does not reach.
@@ -109,7 +113,17 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub fn run(mut rustc: Command, handling: Handling) -> Result<Self> {
+    pub fn run(rustc: Command, handling: Handling) -> Result<Self> {
+        Self::watching(rustc, handling, None)
+    }
+
+    /// The same, but an attempt that has included a rewritten file can be retried though it succeeds.
+    pub fn watching(
+        mut rustc: Command,
+        handling: Handling,
+        mut inclusions: Option<Inclusions>,
+    ) -> Result<Self> {
+        let mut included = || inclusions.as_mut().map_or_else(Vec::new, Inclusions::found);
         let mut child = rustc
             .stderr(Stdio::piped())
             .spawn()
@@ -118,6 +132,7 @@ impl Attempt {
             status: ExitStatus::default(),
             errors: Vec::new(),
             error_places: Vec::new(),
+            included: Vec::new(),
             has_denied_lint: false,
             has_withheld_warnings: false,
             has_late_lint: false,
@@ -125,27 +140,30 @@ impl Attempt {
             is_final: false,
         };
         for line in BufReader::new(child.stderr.take().expect("it was piped")).split(b'\n') {
-            attempt.hear(line?, handling);
+            let has_metadata = attempt.hear(line?, handling);
+            attempt.is_final |= has_metadata && included().is_empty();
             if attempt.is_final {
                 let told = stderr().write_all(&std::mem::take(&mut attempt.held));
                 told.inspect_err(|_| _ = child.kill())?;
             }
         }
         attempt.status = child.wait()?;
+        attempt.included = included();
         Ok(attempt)
     }
 
-    fn hear(&mut self, line: Vec<u8>, handling: Handling) {
+    /// Says whether this message is one at which cargo may start on the crate's dependents.
+    fn hear(&mut self, line: Vec<u8>, handling: Handling) -> bool {
         let message: Message = serde_json::from_slice(&line).unwrap_or_default();
         let code = message.code.as_ref().map_or("", |code| &code.code);
         if code == OWN_LINT || handling == Handling::Check && !message.emit.is_empty() {
-            return;
+            return false;
         }
         let is_source_warning = message.level == "warning" && !message.spans.is_empty();
         if is_source_warning && handling == Handling::ReleaseWithoutWarnings {
             self.has_withheld_warnings = true;
             self.has_late_lint |= ["arithmetic_overflow", "unconditional_panic"].contains(&code);
-            return;
+            return false;
         }
         self.held.extend(line);
         self.held.push(b'\n');
@@ -155,8 +173,7 @@ impl Attempt {
             self.error_places.extend(message.places());
             self.errors.push(message.reason());
         }
-        self.is_final |=
-            handling != Handling::Hold && message.emit == "metadata" && self.errors.is_empty();
+        handling != Handling::Hold && message.emit == "metadata" && self.errors.is_empty()
     }
 
     pub fn first_error(&self) -> &str {
@@ -179,9 +196,10 @@ impl Attempt {
         }
     }
 
-    /// Whether rustc rejected the crate, and cargo has heard nothing of it.
+    /// Whether rustc rejected the crate or built it from the wrong text, and cargo has heard nothing of it.
     pub fn can_be_retried(&self) -> bool {
-        self.status.code().is_some_and(|code| code != 0) && !self.is_final
+        let is_spoilt = |code| code != 0 || !self.included.is_empty();
+        self.status.code().is_some_and(is_spoilt) && !self.is_final
     }
 
     /// Lets this be the attempt that cargo sees.

@@ -13,7 +13,7 @@ use super::compilation::{Centres, Compilation};
 use super::shadow::Replacements;
 
 /// Names are resolved before types are checked, and each stage may find new faults.
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 6;
 
 /// `None` if the crate is to be compiled without `--auto`. `edited` are its hooked sources.
 pub fn compile(compilation: &mut Compilation, edited: &Replacements) -> Result<Option<Attempt>> {
@@ -32,7 +32,8 @@ pub fn compile(compilation: &mut Compilation, edited: &Replacements) -> Result<O
     let (in_messages, shown_folder) = (invocation.remapped(&folder), from_packages(&folder));
 
     let (mut rejected, mut reason) = (BTreeSet::new(), String::new());
-    for round in 0..ROUNDS {
+    let mut included = BTreeSet::new();
+    for _ in 0..ROUNDS {
         let rewritten = auto::rewrite(&Request {
             crate_name: &crate_name,
             folder: &folder,
@@ -42,17 +43,23 @@ pub fn compile(compilation: &mut Compilation, edited: &Replacements) -> Result<O
             conditions: &conditions,
             edited,
             rejected: &rejected,
+            included: &included,
         })?;
         rewritten
             .matched
             .iter()
             .try_for_each(|pattern| settings.note_match(pattern))?;
         compilation.note_gaps(rewritten.gaps)?;
-        let attempt = compilation.with_runtime(rewritten.sources, Centres::Automatic)?;
+        let centres = Centres::Automatic(&rewritten.modules);
+        let attempt = compilation.with_runtime(rewritten.sources, centres)?;
         if !attempt.can_be_retried() {
             return with_own_warnings(compilation, attempt).map(Some);
         }
-        if round == 0 {
+        if !attempt.included.is_empty() {
+            included.extend(attempt.included);
+            continue;
+        }
+        if rejected.is_empty() {
             let check = compilation.check(false)?;
             if !check.status.success() {
                 return Ok(Some(check.without_retry()));

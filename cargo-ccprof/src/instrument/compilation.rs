@@ -12,6 +12,7 @@ use anyhow::Result;
 use super::additions::{Additions, Allocator};
 use super::attempt::{self, Attempt, Handling, OWN_LINT};
 use super::barrier::sites;
+use super::inclusions::{Inclusions, ModuleCounts};
 use super::invocation::Invocation;
 use super::notes::Notes;
 use super::shadow::{Replacements, Shadow};
@@ -26,12 +27,12 @@ const ROOT_NAME: &str = ".ccprof-root.rs";
 
 /// What becomes of a crate's annotations.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Centres {
+pub enum Centres<'a> {
     Expand,
     /// For a crate that denies a lint which only the expanded code raises.
     ExpandWithoutLints,
     /// They expand, in files that `--auto` has rewritten, whose lints are not the user's to mend.
-    Automatic,
+    Automatic(&'a ModuleCounts),
     Vanish,
 }
 
@@ -86,7 +87,7 @@ impl<'a> Compilation<'a> {
     pub fn as_it_is(&self) -> Result<Attempt> {
         let arguments = Vec::from_iter(self.invocation.arguments.iter().map(OsString::from));
         // A plain attempt may yet give way to an instrumented one, though it succeeds.
-        self.run(self.rustc(arguments)?, Handling::Hold, None)
+        self.finish(Attempt::run(self.rustc(arguments)?, Handling::Hold)?, None)
     }
 
     /// Gets the compiler's errors and warnings on the user's own files, and keeps no output.
@@ -145,7 +146,7 @@ impl<'a> Compilation<'a> {
         if invocation.values("--cap-lints").next().is_none() {
             arguments.extend(match centres {
                 Centres::ExpandWithoutLints => Some("--cap-lints=allow".into()),
-                Centres::Automatic => Some("--cap-lints=warn".into()),
+                Centres::Automatic(_) => Some("--cap-lints=warn".into()),
                 Centres::Expand | Centres::Vanish => None,
             });
         }
@@ -157,11 +158,14 @@ impl<'a> Compilation<'a> {
         // For `support/local_file.rs`.
         rustc.env("CCPROF_SHADOW_ROOT", &shadow_root);
         rustc.env("CCPROF_ORIGINAL_ROOT", root);
-        let handling = match centres {
-            Centres::Automatic => Handling::ReleaseWithoutWarnings,
-            _ => Handling::ReleaseAtMetadata,
+        let attempt = match centres {
+            Centres::Automatic(modules) => {
+                let inclusions = Inclusions::watch(&shadow_root, modules);
+                Attempt::watching(rustc, Handling::ReleaseWithoutWarnings, inclusions)
+            }
+            _ => Attempt::run(rustc, Handling::ReleaseAtMetadata),
         };
-        self.run(rustc, handling, Some(&shadow))
+        self.finish(attempt?, Some(&shadow))
     }
 
     fn add_runtime(&self, arguments: &mut Vec<OsString>, additions: &Additions) -> Result<()> {
@@ -224,8 +228,7 @@ impl<'a> Compilation<'a> {
             .through_users_wrapper(&[invocation.program.clone(), arguments].concat()))
     }
 
-    fn run(&self, rustc: Command, handling: Handling, shadow: Option<&Shadow>) -> Result<Attempt> {
-        let attempt = Attempt::run(rustc, handling)?;
+    fn finish(&self, attempt: Attempt, shadow: Option<&Shadow>) -> Result<Attempt> {
         if attempt.status.success() {
             self.mend_dep_info(shadow)?;
             match self.invocation.linked_file() {

@@ -14,6 +14,7 @@ mod cache;
 mod compilation;
 pub mod debug_info;
 pub mod hooks;
+mod inclusions;
 mod invocation;
 mod notes;
 pub mod probes;

@@ -17,7 +17,9 @@ impl Compilation<'_> {
         };
         let mut line = format!("{import}extern crate __ccprof_macros; {path}__ccprof_load!();");
         let edition = self.invocation.values("--edition").last();
-        if centres == Centres::Automatic && edition.is_none_or(|edition| edition == "2015") {
+        if matches!(centres, Centres::Automatic(_))
+            && edition.is_none_or(|edition| edition == "2015")
+        {
             line += " extern crate __ccprof;";
         }
         if self.invocation.shares_libraries() {

@@ -53,3 +53,45 @@ fn remapping_keeps_its_scope() {
         assert_eq!(printed, format!("{folder}/main.rs {folder}/a.rs:2:1"));
     }
 }
+
+#[test]
+fn a_source_file_that_is_included_as_data_keeps_its_text() {
+    let project = BareProject::new("");
+    let work = "pub fn work() -> Vec<u8> { std::hint::black_box(vec![0; 9]) }\n";
+    for file in [
+        "literal",
+        "computed",
+        "by_macro",
+        "shared/mod",
+        "shared/inner",
+    ] {
+        project.write(&format!("src/{file}.rs"), work);
+    }
+    project.write("src/shared/mod.rs", "pub mod inner;");
+    project.write(
+        "src/lib.rs",
+        r#"pub mod literal;
+        pub mod computed;
+        pub mod by_macro;
+        #[path = "shared/mod.rs"] pub mod once;
+        #[path = "shared/mod.rs"] pub mod twice;
+        pub const LITERAL: &str = include_str!("literal.rs");
+        macro_rules! size { ($name:ident) => { ::core::include_bytes!(concat!(stringify!($name), ".rs")).len() } }
+        pub const SIZES: [usize; 2] = [include_str!(concat!("compu", "ted.rs")).len(), size!(by_macro)];"#,
+    );
+    project.write(
+        "src/main.rs",
+        r#"fn main() {
+            print!("{}{:?}", bare::LITERAL, bare::SIZES);
+            _ = (bare::literal::work(), bare::computed::work(), bare::twice::inner::work());
+        }"#,
+    );
+    let (printed, export) = project.run_like_cargo(&[], &[]);
+    assert_eq!(printed, format!("{work}{:?}", [work.len(); 2]));
+    for module in ["literal", "twice::inner"] {
+        let row = export.row(&format!("bare::main;bare::{module}::work"));
+        assert_eq!(row.counts(), [1, 1, 9]);
+    }
+    let listed = "src/computed.rs:1: a file that the program also includes as data";
+    assert!(export.json.to_string().contains(listed));
+}

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 pub enum Cause {
     Rejected,
     Unparsed,
+    Included,
     Macro,
     Generated,
     Elsewhere,
@@ -18,6 +19,7 @@ impl Cause {
         match self {
             Self::Rejected => "does not compile with a centre",
             Self::Unparsed => "syntax that ccprof cannot parse",
+            Self::Included => "a file that the program also includes as data",
             Self::Macro => "functions inside a macro",
             Self::Generated => "`include!` of generated code",
             Self::Elsewhere => "a file named by its absolute path",

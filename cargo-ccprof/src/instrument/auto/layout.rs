@@ -100,7 +100,13 @@ impl Leaves {
     /// Says whether there was any.
     pub fn include_originals(&mut self, folder: &Path) -> bool {
         let mut found = false;
-        for at in 3..self.leaves.len() {
+        // In a macro's definition the path starts from the file that calls the macro.
+        let end = (self
+            .leaves
+            .iter()
+            .position(|leaf| leaf.text == "macro_rules"))
+        .unwrap_or(self.leaves.len());
+        for at in 3..end {
             if matches!(&*self.leaves[at - 3].text, "include_str" | "include_bytes")
                 && self.leaves[at - 2].text == "!"
                 && let Ok(path) = syn::parse_str::<syn::LitStr>(&self.leaves[at].text)

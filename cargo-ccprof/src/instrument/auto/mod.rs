@@ -37,6 +37,7 @@ use self::gaps::Cause;
 use self::layout::Leaves;
 use self::survey::{SourceFile, Survey};
 use self::wrapping::Wrapping;
+use super::inclusions::ModuleCounts;
 use super::shadow::Replacements;
 
 /// The line that stands for a whole file among those that the compiler rejected.
@@ -56,11 +57,15 @@ pub struct Request<'a> {
     pub edited: &'a Replacements,
     /// Lines, in files named from `folder`, at which an earlier rewriting did not compile.
     pub rejected: &'a BTreeSet<(PathBuf, usize)>,
+    /// Files that the crate also reads as data, and that must therefore stay as they are.
+    pub included: &'a BTreeSet<PathBuf>,
 }
 
 #[derive(Default)]
 pub struct Rewritten {
     pub sources: Replacements,
+    /// The rewritten files, but for the root.
+    pub modules: ModuleCounts,
     /// A line for each piece of code that was left as it is.
     pub gaps: BTreeSet<String>,
     /// The patterns that matched a function.
@@ -96,9 +101,15 @@ impl Request<'_> {
         for (file, source) in survey.files {
             if self.rejected.contains(&(file.clone(), WHOLE_FILE)) {
                 survey.gaps.add(&file, Cause::Rejected, 1);
+            } else if self.included.contains(&file) {
+                survey.gaps.add(&file, Cause::Included, 1);
             } else if let Some(text) =
                 self.edit(&file, source, &chosen.remove(&file).unwrap_or_default())
             {
+                if file != self.root {
+                    let count = survey.loaded.iter().filter(|it| **it == file).count();
+                    rewritten.modules.insert(file.clone(), count);
+                }
                 rewritten.sources.insert(file, text);
             }
         }

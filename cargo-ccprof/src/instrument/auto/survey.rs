@@ -1,6 +1,7 @@
 //! Finds a crate's files, its functions, and the code that is out of reach.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ccprof_expand::{Function, is_annotation, is_global_allocator};
@@ -22,6 +23,8 @@ use crate::instrument::shadow::Replacements;
 pub struct Survey {
     /// By path from the folder of the crate root, spelt as rustc spells it.
     pub files: BTreeMap<PathBuf, SourceFile>,
+    /// Each of those, once for every time that rustc loads it.
+    pub loaded: Vec<PathBuf>,
     pub functions: Vec<Found>,
     pub homes: TypeHomes,
     pub gaps: Gaps,
@@ -58,6 +61,7 @@ impl Survey {
         let mut walk = Walk {
             survey: Self {
                 files: BTreeMap::new(),
+                loaded: Vec::new(),
                 functions: Vec::new(),
                 homes: TypeHomes::default(),
                 gaps: Gaps::default(),
@@ -65,7 +69,7 @@ impl Survey {
             folder,
             edited,
             conditions,
-            seen: BTreeSet::new(),
+            seen: BTreeMap::new(),
             at: Position {
                 scope: Scope::root(crate_name),
                 ..Position::default()
@@ -90,7 +94,8 @@ struct Walk<'a> {
     folder: &'a Path,
     edited: &'a Replacements,
     conditions: &'a Conditions,
-    seen: BTreeSet<PathBuf>,
+    /// By canonical path: where a file and its modules are in the list of those loaded.
+    seen: BTreeMap<PathBuf, Range<usize>>,
     at: Position,
 }
 
@@ -114,13 +119,16 @@ impl Walk<'_> {
             return self.survey.gaps.add(&file, Cause::Elsewhere, 1);
         }
         let read = || std::fs::read_to_string(self.folder.join(&file)).ok();
-        let text = self.edited.get(&file).cloned().or_else(read);
-        let Some(text) = text.filter(|_| {
-            self.seen
-                .insert(std::fs::canonicalize(self.folder.join(&file)).unwrap_or_default())
-        }) else {
+        let Some(text) = self.edited.get(&file).cloned().or_else(read) else {
             return;
         };
+        let canonical = std::fs::canonicalize(self.folder.join(&file)).unwrap_or_default();
+        if let Some(earlier) = self.seen.get(&canonical) {
+            return self.survey.loaded.extend_from_within(earlier.clone());
+        }
+        let first = self.survey.loaded.len();
+        self.survey.loaded.push(file.clone());
+        self.seen.insert(canonical.clone(), first..first);
         let Ok(mut syntax) = parse::file(&text) else {
             return self.survey.gaps.add(&file, Cause::Unparsed, 1);
         };
@@ -131,6 +139,7 @@ impl Walk<'_> {
             };
             self.within(enter, |walk| walk.visit_file_mut(&mut syntax));
             self.survey.files.insert(file, SourceFile { text, syntax });
+            self.seen.insert(canonical, first..self.survey.loaded.len());
         }
     }
 
