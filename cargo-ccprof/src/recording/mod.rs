@@ -2,13 +2,16 @@
 //! checked as they become a profile.
 
 use std::io::Read;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::semver::Version;
 use ccprof_recorder::format::{
-    ALIGN, EXTENSION, Header, MAGIC, Plain, RELEASE, Record, Tag, UNRECORDED_EXTENSION, VERSION,
+    ALIGN, Chunk, EXTENSION, Header, MAGIC, Plain, RELEASE, Record, Tag, UNRECORDED_EXTENSION,
+    VERSION,
 };
 use foldhash::HashMap;
 
@@ -95,35 +98,59 @@ impl Recording {
         let Some(header) = read_header(&mut file, &mut bytes)? else {
             return Ok(None);
         };
-        let used = header.finished_len();
-        let rest = used.saturating_sub(bytes.len() as u64);
-        bytes.try_reserve_exact(rest.min(file.metadata()?.len()) as usize)?;
-        // Only the standard library's own file reads into memory without zeroing it first.
-        file.file().take(rest).read_to_end(&mut bytes)?;
-        ensure!(
-            bytes.len() as u64 == used,
-            "it is cut short, at {} of {used} bytes",
-            bytes.len()
-        );
-
-        let mut start = size_of::<Header>();
-        while let Some(tag) = Tag::read(&bytes[start..]) {
-            let end = start + tag.len as usize;
-            ensure!(
-                end > start && end <= bytes.len() && end.is_multiple_of(ALIGN),
-                "the record at byte {start} is damaged"
-            );
-            starts.entry(tag.kind()).or_default().push(start);
-            start = end;
-        }
-        Ok(Some(Self {
+        let mut recording = Self {
             header,
             bytes,
             starts,
-        }))
+        };
+        recording.read_up_to(&file, recording.header.used.acquire(), true)?;
+        // While the chunks were read, a running program may have added nodes to them for newer stacks.
+        let mut latest = [0; size_of::<Header>()];
+        file.file().read_exact_at(&mut latest, 0)?;
+        let used = Header::read(&latest).map_or(0, |header| header.used.acquire());
+        recording.read_up_to(&file, used.max(recording.bytes.len() as u64), false)?;
+        Ok(Some(recording))
     }
 
-    /// Every record of one kind, oldest first, with its tail.
+    /// Reads on from the end of what has been read.
+    fn read_up_to(&mut self, file: &fs_err::File, used: u64, with_chunks: bool) -> Result<()> {
+        let start = self.bytes.len();
+        let rest = used.saturating_sub(start as u64);
+        (self.bytes).try_reserve_exact(rest.min(file.metadata()?.len()) as usize)?;
+        // Only the standard library's own file reads into memory without zeroing it first.
+        file.file().take(rest).read_to_end(&mut self.bytes)?;
+        let len = self.bytes.len();
+        ensure!(
+            len as u64 == used,
+            "it is cut short, at {len} of {used} bytes"
+        );
+        self.index(start..len, with_chunks)
+    }
+
+    /// Notes where the records in these bytes start.
+    fn index(&mut self, Range { mut start, end }: Range<usize>, with_chunks: bool) -> Result<()> {
+        while let Some(tag) = Tag::read(&self.bytes[start..end]) {
+            let damaged = || format!("the record at byte {start} is damaged");
+            let next = start + tag.len as usize;
+            ensure!(
+                next > start && next <= end && next.is_multiple_of(ALIGN),
+                damaged()
+            );
+            self.starts.entry(tag.kind()).or_default().push(start);
+            if with_chunks && tag.kind() == Chunk::KIND {
+                let first = start + size_of::<Chunk>();
+                let used = Chunk::read(&self.bytes[start..next]).map(|it| it.used.get() as usize);
+                let used = used
+                    .filter(|&used| used <= next - first)
+                    .with_context(damaged)?;
+                self.index(first..first + used, false)?;
+            }
+            start = next;
+        }
+        Ok(())
+    }
+
+    /// Every record of one kind, in the file's order, with its tail.
     pub fn records<R: Record>(&self) -> impl Iterator<Item = Result<(R, Tail<'_>)>> {
         self.starts_of::<R>().iter().map(|&start| {
             let tag = Tag::read(&self.bytes[start..]).expect("it was read before");

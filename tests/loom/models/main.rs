@@ -25,8 +25,6 @@ mod readers;
 mod sys;
 mod turns;
 
-use sys::Index;
-
 fn model(threads: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound.get_or_insert(3);

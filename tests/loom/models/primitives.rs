@@ -7,8 +7,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::{self, SeqCst};
 
-use loom::sync::atomic;
 pub use loom::sync::atomic::fence;
+use loom::sync::{Condvar, Mutex, atomic};
 
 macro_rules! fenced {
     ($name:ident $(<$item:ident>)?, $value:ty, $zero:expr) => {
@@ -38,12 +38,34 @@ macro_rules! fenced {
 fenced!(AtomicBool, bool, false);
 fenced!(AtomicPtr<T>, *mut T, std::ptr::null_mut());
 
-impl AtomicBool {
-    /// An exchange that would change nothing only reads. Loom would let it go on seeing its own
-    /// write after a later store, and a lock would never be found free.
-    pub fn swap(&self, value: bool, order: Ordering) -> bool {
-        let exchanged = (self.0).compare_exchange(!value, value, order, Ordering::Relaxed);
-        exchanged.unwrap_or_else(|same| same)
+/// As the kernel has it: the word is compared, and the sleep begun, under a lock that a waker takes too.
+#[derive(Default)]
+pub struct Futex {
+    word: atomic::AtomicU32,
+    queue: Mutex<()>,
+    sleepers: Condvar,
+}
+
+impl Futex {
+    pub fn sleep_while(&self, value: u32) {
+        let queue = self.queue.lock().unwrap();
+        // Unlike a load, this sees the latest value.
+        if self.word.fetch_add(0, Ordering::Relaxed) == value {
+            drop(self.sleepers.wait(queue));
+        }
+    }
+
+    pub fn wake_one(&self) {
+        let _queue = self.queue.lock().unwrap();
+        self.sleepers.notify_one();
+    }
+}
+
+impl std::ops::Deref for Futex {
+    type Target = atomic::AtomicU32;
+
+    fn deref(&self) -> &Self::Target {
+        &self.word
     }
 }
 

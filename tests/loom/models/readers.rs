@@ -2,9 +2,9 @@
 
 use loom::thread;
 
-use crate::format::{Changes, Counter, Header, Record, Tag};
+use crate::format::{Changes, Chunk, Counter, Header, Record, Tag};
 use crate::lock::Lock;
-use crate::log::{Log, tail};
+use crate::log::{Cursor, Log, tail};
 use crate::model;
 use crate::sys::{file, memory::GRANULE};
 
@@ -23,7 +23,10 @@ fn append(log: &mut Log, items: usize, value: u64) {
 fn read() -> Vec<u64> {
     // SAFETY: the file starts with a header.
     let header = unsafe { file::start().cast::<Header>().as_ref() };
-    let (mut offset, end) = (size_of::<Header>(), header.finished_len() as usize);
+    read_between(size_of::<Header>(), header.used.acquire() as usize)
+}
+
+fn read_between(mut offset: usize, end: usize) -> Vec<u64> {
     let mut values = Vec::new();
     while offset < end {
         // SAFETY: the offset is within the file, and any bytes are a tag.
@@ -35,6 +38,12 @@ fn read() -> Vec<u64> {
         if tag.kind() == Changes::KIND {
             // SAFETY: its tag says so.
             values.push(tail(unsafe { start.cast::<Changes>().as_ref() })[0].get());
+        }
+        if tag.kind() == Chunk::KIND {
+            // SAFETY: its tag says so.
+            let used = unsafe { start.cast::<Chunk>().as_ref() }.used.acquire() as usize;
+            let first = offset + size_of::<Chunk>();
+            values.extend(read_between(first, first + used));
         }
         offset += tag.len as usize;
     }
@@ -68,5 +77,22 @@ fn a_record_of_one_thread_is_whole_when_that_of_another_is_seen() {
         let (seen, all) = (reader.join().unwrap(), read());
         assert!(all == [1, 2] || all == [2, 1], "{all:?}");
         assert!(all.starts_with(&seen), "{seen:?} of {all:?}");
+    });
+}
+
+#[test]
+fn a_reader_sees_only_whole_records_in_a_chunk_that_fills_without_the_lock() {
+    model(|| {
+        let (mut log, cursor) = (new_log(), Cursor::default());
+        cursor.renew::<Changes>(&mut log, 1).unwrap();
+        append(&mut log, 1, 9);
+        let reader = thread::spawn(read);
+        for value in [1, 2] {
+            let fill = |_: &mut Changes, tail: &mut [Counter]| tail[0].set(value);
+            cursor.append(1, fill).unwrap();
+        }
+        let seen = reader.join().unwrap();
+        assert!(matches!(seen[..], [9] | [1, 9] | [1, 2, 9]), "{seen:?}");
+        assert_eq!(read(), [1, 2, 9]);
     });
 }

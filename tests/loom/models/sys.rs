@@ -3,14 +3,6 @@
 
 pub(crate) use crate::primitives;
 
-pub struct Index<T>(std::marker::PhantomData<T>);
-
-impl<T> Index<T> {
-    pub fn reserve(&self) -> Option<()> {
-        Some(())
-    }
-}
-
 pub struct Path(usize);
 
 impl Path {

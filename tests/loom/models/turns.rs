@@ -1,6 +1,6 @@
 //! The lock on the tables, and the gate between `--ldv`'s threads and its census.
 //!
-//! Loom fails a model in which two uses of a [`Count`] are not ordered. No model has two threads that
+//! Loom fails a model in which two uses of a [`Count`] are not ordered. No model of the gate has two threads that
 //! wait at once: loom would let them yield to each other for ever.
 
 use loom::cell::Cell;
@@ -36,6 +36,19 @@ fn threads_that_make_stacks_take_turns() {
         make_two();
         other.join().unwrap();
         assert_eq!(tables.lock().0.get(), 4);
+    });
+}
+
+/// Loom fails a model in which a thread sleeps for ever.
+#[test]
+fn every_thread_that_sleeps_on_the_lock_is_woken() {
+    model(|| {
+        let tables: &Lock<Count> = leaked();
+        let held = tables.lock();
+        let others = [(); 2].map(|()| thread::spawn(|| tables.lock().add_one()));
+        drop(held);
+        others.into_iter().for_each(|it| it.join().unwrap());
+        assert_eq!(tables.lock().0.get(), 2);
     });
 }
 

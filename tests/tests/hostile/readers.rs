@@ -16,6 +16,7 @@ use crate::support::*;
 const BATCHES: u64 = 1;
 const BATCH: usize = 120;
 const HEADER: usize = 128;
+const CHUNK: u8 = 29;
 
 /// Each batch gets the next few of these.
 const VIEWS: [&str; 16] = [
@@ -51,7 +52,11 @@ impl Seed {
         while let Some(&[low, high, _, _, ref len @ ..]) = bytes[start..].first_chunk::<8>() {
             let end = start + u32::from_ne_bytes(*len) as usize;
             kinds.entry([low, high]).or_default().push(start..end);
-            start = end;
+            // A chunk holds further records, which zeros follow.
+            start = if low == CHUNK { start + 64 } else { end };
+            while bytes.get(start..start + 8) == Some(&[0; 8]) {
+                start += 64;
+            }
         }
         let mut kinds = Vec::from_iter(kinds.into_values());
         kinds.push(Vec::from_iter(std::iter::once(0..HEADER)));

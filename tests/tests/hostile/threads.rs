@@ -17,6 +17,23 @@ fn destructors_are_counted_and_their_threads_do_not_grow_the_recording() {
 }
 
 #[test]
+fn threads_and_forks_that_meet_new_stacks_at_once_are_counted_exactly() {
+    for program in every_mode() {
+        let export = program.record(&["together", "16"]).export;
+        program.assert_complete(&export, (16 + 10) * BRANCH_STEPS);
+        assert_eq!(export.total("entries"), (16 + 10) * (1 + BRANCH_ENTRIES));
+    }
+}
+
+#[test]
+fn a_coroutine_that_moves_inside_a_centre_is_told_of() {
+    let program = every_mode().next().unwrap();
+    let export = program.record(&["migrated"]).export;
+    assert_noted(&export, "A stackful coroutine moved");
+    assert_eq!(below_main_by_thread(&export, "entries")["second"], 1);
+}
+
+#[test]
 fn threads_that_c_makes_have_counts_and_ticks() {
     for program in every_mode() {
         let export = program.record(&["foreign"]).export;

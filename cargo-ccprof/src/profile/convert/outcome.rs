@@ -8,7 +8,13 @@ use ccprof_recorder::format::{Flag, Header};
 use crate::profile::{Ending, Loss, Run};
 
 /// Each flag that stands for a loss, with its kinds and its note.
-const LOSSES: [(Flag, &[Loss], &str); 6] = [
+const LOSSES: [(Flag, &[Loss], &str); 7] = [
+    (
+        Flag::Migrated,
+        &[Loss::Counts],
+        "A stackful coroutine moved to another thread inside a centre, so counts may be missing or under the \
+         wrong stacks.",
+    ),
     (
         Flag::NoSpace,
         &[Loss::Overflow],

@@ -1,8 +1,10 @@
 //! The layout of a recording: a [`Header`], then records, each of which opens with a [`Tag`].
 //!
-//! Records are only appended, start on a multiple of [`ALIGN`], and refer only to earlier ones.
-//! One is filled before [`Header::used`] covers it, so a kill at any instruction leaves a readable
-//! file. Counts are never moved: a table that outgrows its record goes on in a new one, and the
+//! Records are only appended, start on a multiple of [`ALIGN`], and refer only to older ones.
+//! One is filled before [`Header::used`] or its [`Chunk::used`] covers it, so a kill at any instruction
+//! leaves a readable file.
+//!
+//! Counts are never moved: a table that outgrows its record goes on in a new one, and the
 //! reader adds them up. Integers are in the byte order of the machine.
 
 mod heap;
@@ -26,7 +28,7 @@ pub use sites::*;
 /// The first bytes of a recording. They are zeros until it has begun.
 pub const MAGIC: [u8; 8] = *b"ccprofR\n";
 /// Changes with the header or the tag. Each kind of record has a version of its own.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 /// The version of the tool that carries this recorder.
 pub const RELEASE: &str = "0.1.0";
 /// The file name extension of recordings.
@@ -64,6 +66,13 @@ impl Counter {
     #[inline(always)]
     pub(crate) fn set(&self, value: u64) {
         self.0.store(value, Relaxed);
+    }
+
+    /// The same, and what this thread reads afterwards is no older than what was published with it.
+    pub fn acquire(&self) -> u64 {
+        let value = self.get();
+        fence(Acquire);
+        value
     }
 
     /// A store that follows all earlier ones, for a reader that may come at any instruction.
@@ -114,6 +123,8 @@ pub enum Flag {
     Exited = 1 << 14,
     /// And [`Header::exit_status`] holds its status.
     HasStatus = 1 << 15,
+    /// A thread counted in another's ledger, as a stackful coroutine does that moves inside a centre.
+    Migrated = 1 << 16,
 }
 
 /// The start of a recording.
@@ -158,13 +169,6 @@ impl Header {
     /// Whether it starts with [`MAGIC`].
     pub fn has_magic(&self) -> bool {
         self.magic.get().to_ne_bytes() == MAGIC
-    }
-
-    /// [`Header::used`], for another process: the records that it reads afterwards are whole.
-    pub fn finished_len(&self) -> u64 {
-        let used = self.used.get();
-        fence(Acquire);
-        used
     }
 
     /// Whether the flag is raised.

@@ -182,6 +182,15 @@ pub struct Thread {
     pub due_ticks: Counter,
 }
 
+/// A stretch of the recording in which one thread adds its nodes and edges without the lock. The tail
+/// is those records, which may refer to stacks that come later in the file.
+#[repr(C, align(64))]
+pub struct Chunk {
+    pub(crate) tag: Tag,
+    /// The bytes of the tail that hold finished records.
+    pub used: Counter,
+}
+
 /// What one [`Thread`] has charged to one [`Stack`]. The hot path stays within the first cache line.
 /// Under `--heap` the tail starts with the address of its [`Holding`].
 #[repr(C, align(64))]
@@ -378,6 +387,7 @@ records! {
     19 => Changes: 8 + [Counter],
     20 => LastUse: 48 + [u8],
     21 => Build: 16 + [u8],
+    29 => Chunk: 64 + [u8],
     30 => ValueTable: 2016 + [u8],
 }
 

@@ -6,8 +6,8 @@ use super::rarely::rarely;
 use super::stopwatch::Stopwatch;
 use crate::format::{Edge, Flag, Node, Stack};
 use crate::lifecycle::local::{current, set_current};
-use crate::lifecycle::{attach, count_lost, header, with_process};
-use crate::record::{Centre, Tables, address};
+use crate::lifecycle::{Busy, attach, count_lost, header, while_busy};
+use crate::record::{Centre, Ledger, Stacks, address};
 
 /// Leaves a centre when dropped.
 #[must_use]
@@ -113,8 +113,8 @@ pub(super) fn count_entry(centre: &'static Centre) -> (&'static Node, &'static N
 
 #[inline(never)]
 extern "C" fn count_entry_away_from_home(centre: &'static Centre) -> &'static Node {
-    match follow(address(centre), |tables, stack| {
-        tables.push_centre(stack, centre)
+    match follow(address(centre), |busy, stack| {
+        busy.push_centre(stack, centre)
     }) {
         Step::Through(edge) => {
             edge.count.add(1);
@@ -136,7 +136,23 @@ extern "C" fn count_entry_away_from_home(centre: &'static Centre) -> &'static No
 
 #[cold]
 fn widen() {
-    with_process(|process| process.tables.widen_edges(current()));
+    if let Some(ledger) = attach() {
+        while_busy(|busy| {
+            let node = own_current(busy, ledger)?;
+            ledger.widen_edges(busy, node)
+        });
+    }
+}
+
+/// The current node, which only its own thread may change. A stackful coroutine that has moved
+/// between threads restores another thread's.
+fn own_current(busy: &mut Busy, ledger: &Ledger) -> Option<&'static Node> {
+    let stack = current().stack()?;
+    if current().owner != address(ledger) {
+        header()?.raise(Flag::Migrated);
+        set_current(ledger.node(busy, stack));
+    }
+    Some(current())
 }
 
 pub(super) enum Step {
@@ -159,10 +175,7 @@ impl Step {
 
 /// The way out of the current node for `key`. The first time, `find` says where it leads.
 #[inline]
-pub(super) fn follow(
-    key: u64,
-    find: impl Fn(&mut Tables, &'static Stack) -> &'static Stack,
-) -> Step {
+pub(super) fn follow(key: u64, find: impl Fn(&mut Busy, &'static Stack) -> &'static Stack) -> Step {
     match current().edge(key) {
         Some(edge) => Step::Through(edge),
         None => add_edge(key, find).unwrap_or(Step::Nowhere),
@@ -171,29 +184,23 @@ pub(super) fn follow(
 
 #[cold]
 #[inline(never)]
-fn add_edge(
-    key: u64,
-    find: impl Fn(&mut Tables, &'static Stack) -> &'static Stack,
-) -> Option<Step> {
+fn add_edge(key: u64, find: impl Fn(&mut Busy, &'static Stack) -> &'static Stack) -> Option<Step> {
     let (ledger, header) = (attach()?, header()?);
-    let from = current();
-    // A ledger that was just taken over has the edges of earlier threads.
-    if let Some(edge) = from.edge(key) {
-        return Some(Step::Through(edge));
-    }
     // No edge can be made, so every such entry comes here, and must not wait for the lock.
     if header.has(Flag::NoSpace) {
-        return Some(Step::To(ledger.overflow()));
+        let inherited = current().edge(key);
+        return Some(inherited.map_or(Step::To(ledger.overflow()), Step::Through));
     }
-    let step = with_process(|process| {
-        let tables = &mut process.tables;
-        let stack = find(tables, from.stack()?);
-        let to = tables.node(ledger, stack);
-        Some(
-            tables
-                .add_edge(from, key, to)
-                .map_or(Step::To(to), Step::Through),
-        )
+    let step = while_busy(|busy| {
+        let from = own_current(busy, ledger)?;
+        // A ledger that was just taken over has the edges of earlier threads.
+        if let Some(edge) = from.edge(key) {
+            return Some(Step::Through(edge));
+        }
+        let stack = find(busy, from.stack()?);
+        let to = ledger.node(busy, stack);
+        let edge = ledger.add_edge(busy, from, key, to);
+        Some(edge.map_or(Step::To(to), Step::Through))
     });
     step.unwrap_or_else(|| {
         header.raise(Flag::Interrupted);

@@ -15,7 +15,7 @@ use super::rarely::rarely;
 use super::stopwatch::Stopwatch;
 use crate::format::Node;
 use crate::lifecycle::local::{ledger_address, wall_now_ns};
-use crate::record::{Centre, DETACHED, address};
+use crate::record::{Centre, DETACHED, Stacks, address};
 
 /// Enters `centre` now, which must be during the first poll of the function that calls this.
 #[inline]
@@ -77,8 +77,8 @@ impl Entry for Uncounted {
     #[inline]
     fn enter(self) -> Option<&'static Node> {
         Some(
-            follow(address(self.0), |tables, stack| {
-                tables.push_centre(stack, self.0)
+            follow(address(self.0), |busy, stack| {
+                busy.push_centre(stack, self.0)
             })
             .target(),
         )

@@ -9,7 +9,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use crate::format::{Flag, Node, Stack};
 use crate::lifecycle::local::{current, local};
 use crate::lifecycle::{attach, header, with_process};
-use crate::record::{Ledger, Tables, address};
+use crate::record::{Ledger, Stacks, Tables, address};
 
 /// What a call cost.
 #[derive(Clone, Copy, Default)]

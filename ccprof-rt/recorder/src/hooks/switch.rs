@@ -5,8 +5,8 @@ use core::marker::PhantomData;
 use super::enter::follow;
 use crate::format::{Node, Stack, frame_kind};
 use crate::lifecycle::local::{current, local, set_current};
-use crate::lifecycle::{attach, with_process};
-use crate::record::{EARLY_MAIN, address};
+use crate::lifecycle::{attach, while_busy, with_process};
+use crate::record::{EARLY_MAIN, Stacks, address};
 
 /// Restores the earlier stack when dropped. It stays in its thread, as the node that it holds must.
 #[must_use]
@@ -55,7 +55,7 @@ impl Stack {
     pub fn resume(&'static self) -> Switched {
         #[cold]
         fn adopted(stack: &'static Stack, root: &'static Stack) -> &'static Stack {
-            with_process(|process| process.tables.copy_under(root, stack)).unwrap_or(stack)
+            while_busy(|busy| busy.copy_under(root, stack)).unwrap_or(stack)
         }
         attach();
         match current().stack().map(Stack::root) {
@@ -68,8 +68,8 @@ impl Stack {
     #[inline]
     pub fn enter_closure(&'static self) -> Switched {
         Switched::to(
-            follow(address(self), |tables, caller| {
-                tables.enter_closure(caller, self)
+            follow(address(self), |busy, caller| {
+                busy.enter_closure(caller, self)
             })
             .target(),
         )
@@ -81,7 +81,7 @@ impl Stack {
         #[cold]
         fn new_node(stack: &'static Stack) -> Option<&'static Node> {
             let ledger = attach()?;
-            with_process(|process| process.tables.node(ledger, stack))
+            while_busy(|busy| ledger.node(busy, stack))
         }
         attach()
             .and_then(|ledger| ledger.known_node(self))

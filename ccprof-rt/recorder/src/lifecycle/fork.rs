@@ -63,6 +63,8 @@ fn restart() {
     thread::begin(header, true);
     if let Some((ledger, start)) = own {
         with_process(|process| thread::occupy(process, ledger, start));
+        // The copy of the recording was made with no timer, and is no work of the current stack.
+        super::ticks::pass_over(ledger, header);
     }
     if in_file == Some(true) {
         super::ticks::restart_in_child(header);

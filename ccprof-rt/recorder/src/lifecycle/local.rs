@@ -31,7 +31,7 @@ pub struct Local {
     pub ledger: Cell<Option<&'static Ledger>>,
     /// Under `--wall`, the time of the latest sample: a clock that costs one load and is right on average.
     pub(super) wall_clock: Cell<Option<&'static Counter>>,
-    /// Set while the thread wants or holds the lock.
+    /// Set while the thread adds to its ledger, or wants or holds the lock.
     pub busy: AtomicBool,
     /// Set while the thread holds the lock for a fork.
     pub(super) forking: Cell<bool>,

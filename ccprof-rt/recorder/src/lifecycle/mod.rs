@@ -16,7 +16,7 @@ use core::sync::atomic::{AtomicBool, compiler_fence};
 
 use crate::format::{DEFAULT_MAX_STACKS, DIR_VARIABLE, Flag, Header, Link, MAX_STACKS_VARIABLE};
 use crate::heap::{self, Following};
-use crate::record::{Log, Tables};
+use crate::record::{Access, Log, Tables};
 use crate::sys::clock::{self, Clock};
 use crate::sys::lock::{Held, Lock};
 use crate::sys::{self, KeptErrno, process};
@@ -95,16 +95,40 @@ fn locking<R>(
     lock: fn() -> Option<Held<'static, Option<Process>>>,
     work: impl FnOnce(&mut Process) -> R,
 ) -> Option<R> {
-    let busy = &local::local().busy;
-    if busy.swap(true, Relaxed) {
+    while_busy(|_| lock()?.as_mut().map(work))?
+}
+
+/// The calling thread, while its signal handlers are kept out of its ledger and from the lock.
+pub struct Busy(&'static Header);
+
+impl Access for Busy {
+    fn header(&self) -> &'static Header {
+        self.0
+    }
+
+    fn locked<R>(&mut self, work: impl FnOnce(&mut Tables) -> R) -> R {
+        match PROCESS.lock().as_mut() {
+            Some(process) => work(&mut process.tables),
+            // There is a process before there is a header.
+            None => process::abort(),
+        }
+    }
+}
+
+/// As [`with_process`], but it is left to `work` to take the lock.
+pub fn while_busy<R>(work: impl FnOnce(&mut Busy) -> R) -> Option<R> {
+    let (header, busy) = (header()?, &local::local().busy);
+    // A handler that comes between the load and the store leaves the flag as it was.
+    if busy.load(Relaxed) {
         return None;
     }
+    busy.store(true, Relaxed);
     compiler_fence(SeqCst);
     let _errno = KeptErrno::keep();
-    let result = lock().and_then(|mut held| held.as_mut().map(work));
+    let result = work(&mut Busy(header));
     compiler_fence(SeqCst);
     busy.store(false, Relaxed);
-    result
+    Some(result)
 }
 
 /// Starts recording, before `main`. Later calls do nothing.

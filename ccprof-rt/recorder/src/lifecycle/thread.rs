@@ -113,7 +113,7 @@ pub(super) fn lease(process: &mut Process) -> Option<&'static Ledger> {
     } else {
         local.starter.get().unwrap_or(tables.main)
     };
-    let start = tables.node(ledger, start);
+    let start = ledger.node(tables, start);
     occupy(process, ledger, start);
     Some(ledger)
 }

@@ -8,8 +8,8 @@
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::compiler_fence;
 
-use super::Tables;
 use super::log::tail;
+use super::{Access, Ledger, Tables};
 use crate::format::{Counter, Edge, Edges, Link, Node};
 
 /// The table of every node that has no edges.
@@ -88,18 +88,20 @@ impl Edge {
     }
 }
 
-impl Tables {
+/// For the tenant alone, and its own nodes.
+impl Ledger {
     pub fn add_edge(
-        &mut self,
+        &self,
+        access: &mut impl Access,
         node: &'static Node,
         key: u64,
         target: &'static Node,
     ) -> Option<&'static Edge> {
         let (edges, slots) = (node.edge_count.get(), node.slot_count());
         if edges == 0 {
-            self.replace_edges(node, 1)?;
+            self.replace_edges(access, node, 1)?;
         } else if edges >= slots - slots / 4 {
-            self.widen_edges(node)?;
+            self.widen_edges(access, node)?;
         }
         let edge = node.probe(key).find(|edge| edge.key.get() == 0)?;
         edge.fill(key, target);
@@ -107,13 +109,18 @@ impl Tables {
         Some(edge)
     }
 
-    pub fn widen_edges(&mut self, node: &'static Node) -> Option<()> {
-        self.replace_edges(node, node.slot_count() * 2)
+    pub fn widen_edges(&self, access: &mut impl Access, node: &'static Node) -> Option<()> {
+        self.replace_edges(access, node, node.slot_count() * 2)
     }
 
     /// The counts stay behind in the old table, where the reader finds them.
-    fn replace_edges(&mut self, node: &'static Node, slots: u64) -> Option<()> {
-        let table = self.log.append(slots as usize, |table: &mut Edges, _| {
+    fn replace_edges(
+        &self,
+        access: &mut impl Access,
+        node: &'static Node,
+        slots: u64,
+    ) -> Option<()> {
+        let table = self.append(access, slots as usize, |table: &mut Edges, _| {
             (table.stack_id, table.thread_id) = (node.stack_id, node.thread_id);
             table.node.point_at(node);
         })?;
@@ -138,7 +145,9 @@ impl Tables {
         node.edge_mask.set((slots - 1) * EDGE_SIZE);
         Some(())
     }
+}
 
+impl Tables {
     /// The entries made from every node that `wanted` accepts.
     pub fn entries_from(&self, wanted: impl Fn(&Node) -> bool) -> u64 {
         let tables = self

@@ -44,10 +44,18 @@ macro_rules! centre {
     }};
 }
 
+/// By the address of a centre. Only [`Frames`] writes it.
+static BY_CENTRE: Index<Frame> = Index::new();
+
+impl Centre {
+    /// Needs no lock.
+    pub(super) fn known_frame(&self) -> Option<&'static Frame> {
+        BY_CENTRE.get(address(self))
+    }
+}
+
 pub struct Frames {
     by_name: Index<Frame>,
-    /// By the address of a centre.
-    by_centre: Index<Frame>,
     count: u32,
     /// Here and not on the stack, which may be a small one.
     name: names::Name,
@@ -57,7 +65,6 @@ impl Frames {
     pub const fn new() -> Self {
         Self {
             by_name: Index::new(),
-            by_centre: Index::new(),
             count: 0,
             name: names::Name::new(),
         }
@@ -68,7 +75,7 @@ impl Frames {
     }
 
     pub fn of_centre(&mut self, log: &mut Log, centre: &'static Centre) -> Option<&'static Frame> {
-        if let Some(frame) = self.by_centre.get(address(centre)) {
+        if let Some(frame) = centre.known_frame() {
             return Some(frame);
         }
         let mut parts = centre.text.as_bytes().splitn(3, |&byte| byte == 0);
@@ -97,7 +104,7 @@ impl Frames {
             (source.text_len, source.frame) = (len, frame.id);
             [source.first_line, source.last_line] = centre.lines;
         });
-        self.by_centre.insert(address(centre), frame);
+        BY_CENTRE.insert(address(centre), frame);
         Some(frame)
     }
 }
@@ -116,7 +123,7 @@ fn intern(
         Ok(frame) => return Some(frame),
         Err(key) => key,
     };
-    log.reserve_in(by_name)?;
+    by_name.reserve_for(log.header())?;
     let frame = log.append_text(&[name], |frame: &mut Frame, len| {
         (frame.text_len, frame.id, frame.kind) = (len, *count, kind);
     })?;

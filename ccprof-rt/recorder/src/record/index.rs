@@ -1,13 +1,13 @@
 //! A hash table from integers to records, in private memory.
 //!
-//! It has one user at a time, but a signal handler may interrupt that thread and use it too. A `get` then
-//! stays within the slots, and at worst misses; its callers look again under the lock.
+//! It has one writer at a time. A `get` may come at any moment, from another thread or from a signal handler.
+//! It then stays within the slots, and at worst misses; its callers look again under the lock.
 
 use core::ptr::dangling_mut;
-use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, compiler_fence};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
-use crate::format::Link;
+use crate::format::{Flag, Header, Link};
 use crate::sys::memory;
 
 struct Slot<T> {
@@ -33,22 +33,19 @@ pub fn scatter(key: u64) -> usize {
 #[inline]
 fn probe<T>(slots: &[Slot<T>], key: u64) -> Option<(&Slot<T>, Option<&'static T>)> {
     let mask = slots.len().wrapping_sub(1);
-    let mut at = scatter(key) & mask;
-    loop {
-        let slot = slots.get(at)?;
-        let value = slot.value.follow();
-        if value.is_none() || slot.key.load(Relaxed) == key {
-            return Some((slot, value));
-        }
-        at = (at + 1) & mask;
-    }
+    let home = scatter(key);
+    // A part of a newer table, which a `get` may take for the whole, need not have an empty slot.
+    (0..slots.len()).find_map(|step| {
+        let slot = slots.get(home.wrapping_add(step) & mask)?;
+        let value = slot.value.load(Acquire);
+        (value.is_none() || slot.key.load(Relaxed) == key).then_some((slot, value))
+    })
 }
 
 impl<T> Slot<T> {
     fn fill(&self, key: u64, value: &'static T) {
         self.key.store(key, Relaxed);
-        compiler_fence(SeqCst);
-        self.value.point_at(value);
+        self.value.store(value, Release);
     }
 }
 
@@ -63,10 +60,10 @@ impl<T> Index<T> {
 
     #[inline]
     fn slots(&self) -> &[Slot<T>] {
-        let count = self.slot_count.load(Relaxed);
+        let count = self.slot_count.load(Acquire);
         // SAFETY: the count is read first and written last, and each table is larger than the one
         // before and is never unmapped.
-        unsafe { core::slice::from_raw_parts(self.slots.load(Relaxed), count) }
+        unsafe { core::slice::from_raw_parts(self.slots.load(Acquire), count) }
     }
 
     #[inline]
@@ -92,11 +89,18 @@ impl<T> Index<T> {
                 probe(new, key)?.0.fill(key, value);
             }
         }
-        compiler_fence(SeqCst);
-        self.slots.store(start, Relaxed);
-        compiler_fence(SeqCst);
-        self.slot_count.store(count, Relaxed);
+        self.slots.store(start, Release);
+        self.slot_count.store(count, Release);
         Some(())
+    }
+
+    /// The same for an index without which the recording is as good as full.
+    pub(super) fn reserve_for(&self, header: &Header) -> Option<()> {
+        let reserved = self.reserve();
+        if reserved.is_none() {
+            header.raise(Flag::NoSpace);
+        }
+        reserved
     }
 
     /// Does nothing if memory has run out.

@@ -3,16 +3,17 @@
 
 use core::cell::Cell;
 use core::num::NonZeroUsize;
-use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::Release;
+use core::sync::atomic::{AtomicPtr, fence};
 
 use super::edges::NO_EDGES;
 use super::index::Index;
-use super::log::tail;
+use super::log::{Cursor, tail};
 use super::sites::SiteTables;
-use super::{Tables, address};
+use super::{Access, Tables, address};
 use crate::format::{
-    Census, Changes, Counter, Edges, Flag, Heap, Histogram, Holding, LastUse, Link, Mark, Node,
-    Record, Samples, Stack, Tag, Thread, ValueTable, Wall,
+    Census, Changes, Counter, Edges, Flag, Header, Heap, Histogram, Holding, LastUse, Link, Mark,
+    Node, Record, Samples, Stack, Tag, Thread, ValueTable, Wall,
 };
 use crate::sys::memory;
 use crate::sys::thread::ThreadId;
@@ -61,6 +62,7 @@ pub struct Ledger {
     overflow: Cell<&'static Node>,
     /// By stack id.
     nodes: Index<Node>,
+    cursor: Cursor,
     /// By frame id.
     pub(super) histograms: Index<Histogram>,
     pub(super) samples: Cell<Option<&'static Samples>>,
@@ -112,6 +114,46 @@ impl Ledger {
         self.nodes.get(stack.id.into())
     }
 
+    /// The node for `stack`, or the overflow node. For the tenant alone.
+    pub fn node(&self, access: &mut impl Access, stack: &'static Stack) -> &'static Node {
+        let known = self.known_node(stack).or_else(|| {
+            let header = access.header();
+            self.nodes.reserve_for(header)?;
+            let node = self.append(access, node_links(header), self.node_of(stack))?;
+            Some(self.adopt(node))
+        });
+        known.unwrap_or(self.overflow.get())
+    }
+
+    fn node_of(&self, stack: &'static Stack) -> impl FnOnce(&mut Node, &mut [Counter]) {
+        move |node, _| {
+            (node.stack_id, node.thread_id) = (stack.id, self.record.id);
+            node.stack.point_at(stack);
+            node.owner = address(self);
+            node.forget_edges();
+        }
+    }
+
+    fn adopt(&self, node: &'static Node) -> &'static Node {
+        self.nodes.insert(node.stack_id.into(), node);
+        // A sampler finds it whole once it is current.
+        fence(Release);
+        node
+    }
+
+    /// Adds a record to its chunk. For the tenant alone.
+    pub(super) fn append<R: Record>(
+        &self,
+        access: &mut impl Access,
+        items: usize,
+        fill: impl FnOnce(&mut R, &mut [R::Item]),
+    ) -> Option<&'static R> {
+        if !self.cursor.has_room_for::<R>(items) {
+            access.locked(|tables| self.cursor.renew::<R>(&mut tables.log, items))?;
+        }
+        self.cursor.append(items, fill)
+    }
+
     pub fn name(&self) -> &[u8] {
         &tail(self.record)[..self.record.text_len as usize]
     }
@@ -129,6 +171,11 @@ impl Ledger {
                 .set(eldest.first_vacant.replace(Some(self)));
         }
     }
+}
+
+/// The length of a node's tail.
+fn node_links(header: &Header) -> usize {
+    header.has(Flag::Heap).into()
 }
 
 impl Node {
@@ -189,6 +236,7 @@ impl Tables {
             record,
             overflow: Cell::new(&DETACHED),
             nodes: Index::new(),
+            cursor: Cursor::default(),
             histograms: Index::new(),
             samples: Cell::new(None),
             sample_count: Cell::new(0),
@@ -203,38 +251,11 @@ impl Tables {
             older: self.ledgers.newest,
         })?;
         // Made now, so that there is somewhere to count when nothing more can be made.
-        ledger.overflow.set(self.new_node(ledger, self.overflow)?);
+        let fill = ledger.node_of(self.overflow);
+        let overflow = self.log.append(node_links(self.header()), fill)?;
+        ledger.overflow.set(ledger.adopt(overflow));
         self.ledgers.newest = Some(ledger);
         Some(ledger)
-    }
-
-    /// The node for `stack` in the calling thread's ledger, or its overflow node.
-    pub fn node(&mut self, ledger: &'static Ledger, stack: &'static Stack) -> &'static Node {
-        ledger
-            .known_node(stack)
-            .or_else(|| self.new_node(ledger, stack))
-            .unwrap_or(ledger.overflow.get())
-    }
-
-    fn new_node(
-        &mut self,
-        ledger: &'static Ledger,
-        stack: &'static Stack,
-    ) -> Option<&'static Node> {
-        let nodes = &ledger.nodes;
-        // The ledger itself leads to its overflow node.
-        if !self.log.is_essential {
-            self.log.reserve_in(nodes)?;
-        }
-        let links = usize::from(self.header().has(Flag::Heap));
-        let node = self.log.append(links, |node: &mut Node, _| {
-            (node.stack_id, node.thread_id) = (stack.id, ledger.record.id);
-            node.stack.point_at(stack);
-            node.owner = address(ledger);
-            node.forget_edges();
-        })?;
-        nodes.insert(stack.id.into(), node);
-        Some(node)
     }
 
     /// The wall-clock counters of a node, which only the sampler writes.
@@ -250,6 +271,7 @@ impl Tables {
 
     /// Zeroes every count, and drops every link that may lead to a record made after a fork.
     pub(super) fn clear_counts(&mut self) {
+        self.ledgers().for_each(|it| it.cursor.undo_later_records());
         let zero = |counters: &[&Counter]| counters.iter().for_each(|counter| counter.set(0));
         let now = self.header().wall_now_ns.get();
         for node in self.log.records::<Node>() {

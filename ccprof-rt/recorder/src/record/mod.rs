@@ -1,6 +1,7 @@
 //! Writes the recording.
 //!
-//! Whatever adds a record needs [`Tables`], which is behind one lock. Counting needs only a
+//! What all threads share is added through [`Tables`], which is behind one lock. A thread finds known
+//! stacks without it, and adds its own nodes and edges in chunks of its ledger. Counting needs only a
 //! [`Node`](crate::format::Node), which belongs to one thread at a time. No record is ever freed
 //! or moved, so references to them are `'static`.
 
@@ -31,7 +32,7 @@ pub use index::scatter;
 pub use ledger::{DETACHED, Ledger, Tenancy};
 pub use log::{Log, tail};
 pub use sites::{Place, Site};
-pub use stacks::EARLY_MAIN;
+pub use stacks::{EARLY_MAIN, Stacks};
 
 /// The recording, and the private indices that find things in it.
 pub struct Tables {
@@ -40,14 +41,28 @@ pub struct Tables {
     pub main: &'static Stack,
     pub overflow: &'static Stack,
     frames: frames::Frames,
-    /// By parent and frame.
-    stacks: Index<Stack>,
     stack_count: u32,
     ledgers: ledger::Ledgers,
     /// By first address.
     modules: Index<Module>,
     /// Here and not on the stack, which may be a small one.
     site_function: names::Name,
+}
+
+/// A way to the tables: the tables themselves, or a thread that takes their lock only when it must.
+pub trait Access: Sized {
+    fn header(&self) -> &'static Header;
+    fn locked<R>(&mut self, work: impl FnOnce(&mut Tables) -> R) -> R;
+}
+
+impl Access for Tables {
+    fn header(&self) -> &'static Header {
+        self.log.header()
+    }
+
+    fn locked<R>(&mut self, work: impl FnOnce(&mut Tables) -> R) -> R {
+        work(self)
+    }
 }
 
 impl Tables {
@@ -62,7 +77,6 @@ impl Tables {
             main,
             overflow,
             frames,
-            stacks: Index::new(),
             stack_count: 2,
             ledgers: ledger::Ledgers::new(),
             modules: Index::new(),

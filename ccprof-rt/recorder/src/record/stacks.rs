@@ -4,12 +4,15 @@ use core::ptr;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::log::Log;
-use super::{Centre, Tables};
+use super::{Access, Centre, Index, Tables};
 use crate::format::{Flag, Frame, Stack, frame_kind};
 
 /// Stands for `MAIN` before the recorder has started.
 // SAFETY: zeros are a valid record, and this one has the ids of `MAIN`.
 pub static EARLY_MAIN: Stack = unsafe { core::mem::zeroed() };
+
+/// By parent and frame. Only [`Tables`] writes it.
+static CHILDREN: Index<Stack> = Index::new();
 
 pub(super) fn append(
     log: &mut Log,
@@ -37,6 +40,16 @@ impl Stack {
     /// This stack, then each shorter one down to the root.
     fn and_ancestors(&'static self) -> impl Iterator<Item = &'static Stack> {
         core::iter::successors(Some(self), |stack| stack.parent.follow())
+    }
+
+    fn key(&self, frame: &Frame) -> u64 {
+        u64::from(self.id) << 32 | u64::from(frame.id)
+    }
+
+    /// Where pushing `frame` leads, if any thread has made that stack. It needs no lock.
+    fn known_push(&'static self, frame: &Frame) -> Option<&'static Stack> {
+        let recursion = || self.and_ancestors().find(|it| it.frame_id == frame.id);
+        CHILDREN.get(self.key(frame)).or_else(recursion)
     }
 
     /// Whether this is `outer` or a stack below it.
@@ -79,25 +92,17 @@ impl Stack {
     }
 }
 
-impl Tables {
+/// These take the lock only for a stack or a centre that is new to the process.
+pub trait Stacks: Access {
     /// The stack that entering `centre` leads to.
-    pub fn push_centre(
-        &mut self,
-        stack: &'static Stack,
-        centre: &'static Centre,
-    ) -> &'static Stack {
-        let frame = self.frames.of_centre(&mut self.log, centre);
-        self.push(stack, frame)
-    }
-
-    /// `MAIN;name`, in the tree of `stack`, for a frame that is no centre.
-    pub fn below_root(&mut self, stack: &'static Stack, kind: u32, name: &[u8]) -> &'static Stack {
-        let frame = self.frames.named(&mut self.log, kind, name);
-        self.push(stack.root(), frame)
+    fn push_centre(&mut self, stack: &'static Stack, centre: &'static Centre) -> &'static Stack {
+        let new = |tables: &mut Tables| tables.frames.of_centre(&mut tables.log, centre);
+        let frame = centre.known_frame().or_else(|| self.locked(new));
+        push(self, stack, frame)
     }
 
     /// The stack of a closure that captured `captured` and is called under `caller`.
-    pub fn enter_closure(
+    fn enter_closure(
         &mut self,
         caller: &'static Stack,
         captured: &'static Stack,
@@ -111,14 +116,33 @@ impl Tables {
         captured
             .frames_below(caller.shared_depth(captured))
             .filter(|frame| matches!(frame.kind, frame_kind::CENTRE | frame_kind::OVERFLOW))
-            .fold(caller, |stack, frame| self.push(stack, Some(frame)))
+            .fold(caller, |stack, frame| push(self, stack, Some(frame)))
     }
 
     /// A stack with the frames of `stack`, in the tree of `root`.
-    pub fn copy_under(&mut self, root: &'static Stack, stack: &'static Stack) -> &'static Stack {
+    fn copy_under(&mut self, root: &'static Stack, stack: &'static Stack) -> &'static Stack {
         stack
             .frames_below(0)
-            .fold(root, |copy, frame| self.push(copy, Some(frame)))
+            .fold(root, |copy, frame| push(self, copy, Some(frame)))
+    }
+}
+
+impl<A: Access> Stacks for A {}
+
+fn push(
+    access: &mut impl Access,
+    stack: &'static Stack,
+    frame: Option<&'static Frame>,
+) -> &'static Stack {
+    let known = frame.and_then(|frame| stack.known_push(frame));
+    known.unwrap_or_else(|| access.locked(|tables| tables.push(stack, frame)))
+}
+
+impl Tables {
+    /// `MAIN;name`, in the tree of `stack`, for a frame that is no centre.
+    pub fn below_root(&mut self, stack: &'static Stack, kind: u32, name: &[u8]) -> &'static Stack {
+        let frame = self.frames.named(&mut self.log, kind, name);
+        self.push(stack.root(), frame)
     }
 
     /// Another `MAIN`, whose tree holds no costs yet.
@@ -133,16 +157,10 @@ impl Tables {
         else {
             return self.overflow;
         };
-        let key = u64::from(stack.id) << 32 | u64::from(frame.id);
-        let known = self.stacks.get(key).or_else(|| {
-            stack
-                .and_ancestors()
-                .find(|outer| outer.frame_id == frame.id)
-        });
-        let found = known.or_else(|| {
-            self.log.reserve_in(&self.stacks)?;
+        let found = stack.known_push(frame).or_else(|| {
+            CHILDREN.reserve_for(self.header())?;
             let child = self.new_stack(Some(stack), frame)?;
-            self.stacks.insert(key, child);
+            CHILDREN.insert(stack.key(frame), child);
             Some(child)
         });
         found.unwrap_or(self.overflow)

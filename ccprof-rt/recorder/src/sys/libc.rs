@@ -41,6 +41,7 @@ unsafe extern "C" {
     pub safe fn getpid() -> c_int;
     pub safe fn malloc(size: usize) -> *mut c_void;
     pub safe fn pthread_atfork(prepare: Hook, parent: Hook, child: Hook) -> c_int;
+    #[cfg(ccprof_ldv)]
     pub safe fn sched_yield() -> c_int;
 
     pub fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int;

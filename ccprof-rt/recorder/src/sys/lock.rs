@@ -1,15 +1,24 @@
-//! A lock that a signal handler may try and a forked child may release.
+//! A lock that a signal handler may try and a forked child may release. Its waiters sleep, so that
+//! however many they are, they take no time from a holder that was preempted.
 
 use core::cell::UnsafeCell;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
-use core::sync::atomic::Ordering::{Acquire, Release};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::primitives::{AtomicBool, wait_until};
+use super::primitives::Futex;
+
+const FREE: u32 = 0;
+const HELD: u32 = 1;
+/// Held, and a thread may be asleep on it.
+const AWAITED: u32 = 2;
+
+/// A holder that is running is done sooner than a thread can fall asleep.
+const SPINS: u32 = if cfg!(loom) { 1 } else { 100 };
 
 #[derive(Default)]
 pub struct Lock<T> {
-    held: AtomicBool,
+    state: Futex,
     value: UnsafeCell<T>,
 }
 
@@ -22,17 +31,33 @@ impl<T> Lock<T> {
     #[cfg(not(loom))]
     pub const fn new(value: T) -> Self {
         Self {
-            held: AtomicBool::new(false),
+            state: Futex::new(FREE),
             value: UnsafeCell::new(value),
         }
     }
 
     pub fn try_lock(&self) -> Option<Held<'_, T>> {
-        (!self.held.swap(true, Acquire)).then(|| Held(self, PhantomData))
+        let taken = self.state.compare_exchange(FREE, HELD, Acquire, Relaxed);
+        taken.is_ok().then(|| Held(self, PhantomData))
     }
 
     pub fn lock(&self) -> Held<'_, T> {
-        wait_until(&|| !self.held.swap(true, Acquire));
+        self.try_lock().unwrap_or_else(|| self.wait())
+    }
+
+    #[cold]
+    fn wait(&self) -> Held<'_, T> {
+        for _ in 0..SPINS {
+            core::hint::spin_loop();
+            if self.state.load(Relaxed) == FREE
+                && let Some(held) = self.try_lock()
+            {
+                return held;
+            }
+        }
+        while self.state.swap(AWAITED, Acquire) != FREE {
+            self.state.sleep_while(AWAITED);
+        }
         Held(self, PhantomData)
     }
 
@@ -63,6 +88,8 @@ impl<T> DerefMut for Held<'_, T> {
 
 impl<T> Drop for Held<'_, T> {
     fn drop(&mut self) {
-        self.0.held.store(false, Release);
+        if self.0.state.swap(FREE, Release) == AWAITED {
+            self.0.state.wake_one();
+        }
     }
 }

@@ -6,6 +6,7 @@
 
 pub mod clock;
 pub mod file;
+mod futex;
 #[cfg(ccprof_ldv)]
 pub mod gate;
 mod libc;
@@ -21,9 +22,11 @@ pub use os::{mask, timer};
 
 /// What the protocols between threads are made of. The models in `tests/loom` put loom's in its place.
 pub mod primitives {
+    pub use core::sync::atomic::fence;
     #[cfg(ccprof_ldv)]
-    pub use core::sync::atomic::AtomicPtr;
-    pub use core::sync::atomic::{AtomicBool, fence};
+    pub use core::sync::atomic::{AtomicBool, AtomicPtr};
+
+    pub use super::futex::Futex;
 
     /// Keeps a load after a store, at no cost. The processor may still swap them, but only for some
     /// nanoseconds, and never across a preemption. Use it against a thread that is far slower than that.
@@ -33,6 +36,7 @@ pub mod primitives {
     }
 
     /// Asks again and again, with ever more patience.
+    #[cfg(ccprof_ldv)]
     #[inline(never)]
     pub fn wait_until(is_ready: &dyn Fn() -> bool) {
         let mut tries = 0u64;
@@ -43,7 +47,7 @@ pub mod primitives {
                 ..100 => core::hint::spin_loop(),
                 100..110 => _ = super::libc::sched_yield(),
                 // Yielding never lets a holder of lower priority run.
-                _ => super::clock::sleep(50_000),
+                _ => super::clock::sleep(50_000 * (tries - 109).min(20)),
             }
         }
     }

@@ -41,6 +41,11 @@ fn settle(ledger: &Ledger, header: &Header) -> Option<u64> {
     Some(ticks)
 }
 
+/// Leaves the tenant's ticks until now to `MAIN`.
+pub(super) fn pass_over(ledger: &Ledger, header: &Header) {
+    settle(ledger, header).inspect(|&due| ledger.ticks_charged.set(due));
+}
+
 /// As a thread or the process ends. A tick or two may fall before the timer starts or after it
 /// stops; more than that were kept from the handler.
 pub(super) fn settle_finally(ledger: &Ledger, header: &Header) {

@@ -1,9 +1,10 @@
 //! Ticks on Linux: each thread charges its own, in the handler of its timer's signal.
 
 use super::settle;
-use crate::format::Header;
+use crate::format::{Flag, Header};
 use crate::lifecycle::local::{activity, current, local};
 use crate::lifecycle::{header, thread, try_with_process};
+use crate::record;
 use crate::sys::thread::Unseen;
 use crate::sys::timer::{self, OnTick};
 
@@ -38,6 +39,9 @@ fn charge(address: u64) -> Option<()> {
             (ledger, ledger.tenancy.get()?.start)
         }
     };
+    if node.owner != record::address(ledger) && node.stack().is_some() {
+        header.raise(Flag::Migrated);
+    }
     // A long system call takes several ticks and gets one signal.
     let due = settle(ledger, header)?;
     let ticks = due.saturating_sub(ledger.ticks_charged.get());

@@ -1,14 +1,17 @@
 //! The append-only file, mapped in extents that double in size.
 
+mod chunk;
 #[cfg(not(loom))]
 mod fork;
 
 use core::ffi::CStr;
+use core::ops::Range;
 use core::ptr::NonNull;
 
-use super::Index;
+pub use self::chunk::Cursor;
 use crate::format::{
-    ALIGN, EXTENSION, Flag, Header, MAGIC, RELEASE, Record, Tag, UNRECORDED_EXTENSION, VERSION,
+    ALIGN, Chunk, EXTENSION, Flag, Header, MAGIC, RELEASE, Record, Tag, UNRECORDED_EXTENSION,
+    VERSION,
 };
 use crate::sys::clock::Clock;
 use crate::sys::thread::ThreadId;
@@ -84,39 +87,21 @@ impl Log {
         (!self.path.is_empty()).then_some(&self.path)
     }
 
-    /// Makes room to index the next record. Without that, the recording is as good as full.
-    pub(super) fn reserve_in<T>(&self, index: &Index<T>) -> Option<()> {
-        let reserved = index.reserve();
-        if reserved.is_none() {
-            self.header().raise(Flag::NoSpace);
-        }
-        reserved
-    }
-
     /// Appends a record with a tail of `items`. Both start as zeros, and `fill` completes them.
     pub fn append<R: Record>(
         &mut self,
         items: usize,
         fill: impl FnOnce(&mut R, &mut [R::Item]),
     ) -> Option<&'static R> {
-        let len = (size_of::<R>() + items * size_of::<R::Item>()).next_multiple_of(ALIGN);
+        let len = len_of::<R>(items);
         let left = self.mapped - self.used;
         if len + RESERVE > left && self.grow(len + RESERVE).is_none() {
             (self.is_essential && len <= left).then_some(())?;
         }
-        let start = self.next_record();
-        // Lets `tail` reach past the fixed part.
-        start.expose_provenance();
-        // SAFETY: `len` aligned, zeroed bytes at `start` are mapped and not yet shared. Zeros are
-        // a valid record and valid items, and every record starts with its tag.
-        unsafe {
-            start.cast().write(Tag::new(R::KIND, R::VERSION, len));
-            let tail =
-                NonNull::slice_from_raw_parts(start.add(size_of::<R>()).cast(), items).as_mut();
-            fill(start.cast().as_mut(), tail);
-            self.publish(len);
-            Some(start.cast().as_ref())
-        }
+        // SAFETY: `len` aligned, zeroed bytes there are mapped and not yet shared.
+        let record = unsafe { write_record(self.next_record(), items, fill) };
+        self.publish(len);
+        Some(record)
     }
 
     /// Appends a record whose tail is `parts`, joined. `fill` is told their length.
@@ -183,7 +168,7 @@ impl Log {
         }
     }
 
-    /// Every record of one kind, oldest first.
+    /// Every record of one kind. Those of the log itself come oldest first, and so do each ledger's.
     pub fn records<R: Record + 'static>(&self) -> impl Iterator<Item = &'static R> {
         // SAFETY: a tag of this kind is the start of an `R`.
         self.tags().filter_map(|tag| unsafe {
@@ -203,17 +188,23 @@ impl Log {
     }
 
     fn tags(&self) -> impl Iterator<Item = NonNull<Tag>> {
-        self.used_extents()
+        let outer = self
+            .used_extents()
             .enumerate()
             .flat_map(|(index, (extent, used))| {
-                let mut offset = if index == 0 { size_of::<Header>() } else { 0 };
+                let first = if index == 0 { size_of::<Header>() } else { 0 };
                 // SAFETY: finished records lie end to end up to `used`.
-                core::iter::from_fn(move || unsafe {
-                    let tag = (offset < used).then(|| extent.start.add(offset).cast::<Tag>())?;
-                    offset += tag.as_ref().len as usize;
-                    Some(tag)
-                })
-            })
+                unsafe { tags_in(extent.start, first..used) }
+            });
+        // SAFETY: the same holds in a chunk.
+        outer.flat_map(|tag| unsafe {
+            let inner = match tag.as_ref().kind() {
+                Chunk::KIND => tag.cast::<Chunk>().as_ref().used.acquire() as usize,
+                _ => 0,
+            };
+            let inner = size_of::<Chunk>()..size_of::<Chunk>() + inner;
+            core::iter::once(tag).chain(tags_in(tag.cast(), inner))
+        })
     }
 
     /// Each extent, and how much of it is in use.
@@ -232,6 +223,44 @@ impl Log {
         self.publish(0);
         self.header().magic.publish(u64::from_ne_bytes(MAGIC));
     }
+}
+
+/// The length of a record with a tail of `items`.
+fn len_of<R: Record>(items: usize) -> usize {
+    (size_of::<R>() + items * size_of::<R::Item>()).next_multiple_of(ALIGN)
+}
+
+/// # Safety
+/// `start` must be aligned and followed by enough zeros, which are the record's for ever.
+unsafe fn write_record<R: Record>(
+    start: NonNull<u8>,
+    items: usize,
+    fill: impl FnOnce(&mut R, &mut [R::Item]),
+) -> &'static R {
+    // Lets `tail` reach past the fixed part.
+    start.expose_provenance();
+    // SAFETY: the caller's promise. Zeros are a valid record and valid items, and every record starts
+    // with its tag.
+    unsafe {
+        (start.cast()).write(Tag::new(R::KIND, R::VERSION, len_of::<R>(items)));
+        let tail = NonNull::slice_from_raw_parts(start.add(size_of::<R>()).cast(), items).as_mut();
+        fill(start.cast().as_mut(), tail);
+        start.cast().as_ref()
+    }
+}
+
+/// # Safety
+/// Finished records must lie end to end at these offsets from `start`.
+unsafe fn tags_in(
+    start: NonNull<u8>,
+    mut offsets: Range<usize>,
+) -> impl Iterator<Item = NonNull<Tag>> {
+    // SAFETY: the caller's promise.
+    core::iter::from_fn(move || unsafe {
+        let tag = (!offsets.is_empty()).then(|| start.add(offsets.start).cast::<Tag>())?;
+        offsets.start += tag.as_ref().len as usize;
+        Some(tag)
+    })
 }
 
 /// Creates a recording in `folder`, to which it adds the name, and maps the start. Without room for

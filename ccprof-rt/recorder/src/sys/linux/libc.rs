@@ -30,6 +30,8 @@ pub const PR_GET_NAME: c_int = 16;
 pub const PT_LOAD: u32 = 1;
 pub const PF_X: u32 = 1;
 pub const CLOSE_RANGE_UNSHARE: c_long = 2;
+pub const FUTEX_WAIT_PRIVATE: c_long = 128;
+pub const FUTEX_WAKE_PRIVATE: c_long = 129;
 pub const SYS_CLOSE_RANGE: c_long = 436;
 
 #[cfg(ccprof_ldv)]
@@ -56,6 +58,7 @@ mod for_ldv {
 #[cfg(target_arch = "x86_64")]
 mod arch {
     pub const SYS_RT_SIGPROCMASK: i64 = 14;
+    pub const SYS_FUTEX: i64 = 202;
     pub const SYS_GETTID: i64 = 186;
     pub const SYS_TIMER_CREATE: i64 = 222;
     pub const SYS_TIMER_SETTIME: i64 = 223;
@@ -67,6 +70,7 @@ mod arch {
 #[cfg(target_arch = "aarch64")]
 mod arch {
     pub const SYS_RT_SIGPROCMASK: i64 = 135;
+    pub const SYS_FUTEX: i64 = 98;
     pub const SYS_GETTID: i64 = 178;
     pub const SYS_TIMER_CREATE: i64 = 107;
     pub const SYS_TIMER_SETTIME: i64 = 110;
