@@ -273,6 +273,7 @@ fn a_crate_that_compiles_only_plainly_loses_its_centres_and_nothing_else() {
         [("helper::help".to_owned(), 1)].into()
     );
     assert!(profiled.export.notes()[0].starts_with("The crate `second` could not be instrumented"));
+    assert_eq!(profiled.export.json["run"]["losses"][0], "centres");
     assert!(
         profiled.run.stderr.contains("warning: The crate `second`"),
         "{}",

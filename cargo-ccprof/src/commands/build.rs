@@ -25,7 +25,8 @@ pub fn run(args: Args) -> Result<()> {
         selection: &args.selection,
         modes: &args.modes,
     };
-    let outputs = Build::prepare(request)?.outputs()?;
+    let build = Build::prepare(request)?;
+    let outputs = build.lock().and_then(|_lock| build.outputs())?;
     ensure!(
         !outputs.is_empty(),
         "no program was built; choose one with --bin, --example or --package"

@@ -5,9 +5,8 @@ use std::process::ExitStatus;
 
 use anyhow::Result;
 
-use super::profiling::Profiling;
 use super::profiling::window::Window;
-use crate::output::RunFolder;
+use super::profiling::{Profiling, Recorded};
 use crate::run::signals::Relay;
 use crate::run::{BuildSelection, Goal, program};
 
@@ -44,12 +43,22 @@ pub fn run(
     }
     let selection = BuildSelection::default();
     let build = profiling.prepare(Goal::Run, &selection)?;
-    let launch = build.launch(&arguments)?;
-    let folder = RunFolder::create(build.own_dir())?;
-    // It lasts until the reports are written, so that a second Ctrl-C does not lose them.
-    let mut relay = Relay::start()?;
-    let command = || Ok(launch.recording(&folder.recordings()));
-    let run = || program::run(command, profiling.repeat, &mut relay);
-    let (runs, watched) = window.watch(&folder.recordings(), run);
-    profiling.finish(&build, &launch.words, &folder, runs?, watched)
+    let lock = build.lock()?;
+    let mut launch = build.launch(&arguments)?;
+    let command_line = profiling.kept(&launch.words, 1);
+    Recorded::with(&build, |recorded| {
+        let (recordings, copy) = (recorded.folder.recordings(), &recorded.copy);
+        copy.enter(&mut launch.words[0])?;
+        drop(lock);
+        // It lasts until the reports are written, so that a second Ctrl-C does not lose them.
+        let mut relay = Relay::start()?;
+        let command = || {
+            let mut command = launch.recording(&recordings);
+            copy.redirect(&mut command);
+            Ok(command)
+        };
+        let run = || program::run(command, profiling.repeat, &mut relay);
+        let (runs, watched) = window.watch(&recordings, run);
+        profiling.finish(&build, &command_line, recorded, runs?, watched)
+    })
 }

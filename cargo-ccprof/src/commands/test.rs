@@ -5,9 +5,8 @@ use std::process::ExitStatus;
 
 use anyhow::Result;
 
-use super::profiling::Profiling;
 use super::profiling::window::Watched;
-use crate::output::RunFolder;
+use super::profiling::{Profiling, Recorded};
 use crate::recording;
 use crate::run::signals::Relay;
 use crate::run::{BuildSelection, Goal, harness};
@@ -86,32 +85,32 @@ fn run(goal: Goal, args: Common, only_doctests: bool) -> Result<ExitStatus> {
     words.extend(args.arguments);
 
     let build = args.profiling.prepare(goal, &args.selection)?;
-    let folder = RunFolder::create(build.own_dir())?;
-    let mut relay = Relay::start()?;
-    let runs = harness::run(
-        &build,
-        &words,
-        &folder.recordings(),
-        args.profiling.repeat,
-        &mut relay,
-    )?;
-    // The build failed, and cargo has said why, or there was nothing to run.
-    if recording::files_in(&folder.recordings())?.is_empty() {
-        if runs.status.success() && !args.no_run && !words.contains(&"--list".into()) {
-            crate::print_warning(
-                "nothing was recorded, so there is no profile; doctests and the tests of procedural macros do not record",
-            );
+    Recorded::with(&build, |recorded| {
+        let folder = &recorded.folder;
+        let mut relay = Relay::start()?;
+        let runs = harness::run(
+            &build,
+            &words,
+            &folder.recordings(),
+            &recorded.copy,
+            args.profiling.repeat,
+            &mut relay,
+        )?;
+        // The build failed, and cargo has said why, or there was nothing to run.
+        if recording::files_in(&folder.recordings())?.is_empty() {
+            if runs.status.success() && !args.no_run && !words.contains(&"--list".into()) {
+                crate::print_warning(
+                    "nothing was recorded, so there is no profile; doctests and the tests of procedural macros do not record",
+                );
+            }
+            folder.discard()?;
+            return Ok(runs.status);
         }
-        folder.discard()?;
-        return Ok(runs.status);
-    }
-    build.warn_of_idle_patterns();
-    let command = ["cargo"].iter().chain(goal.words()).map(OsString::from);
-    args.profiling.finish(
-        &build,
-        &Vec::from_iter(command.chain(words)),
-        &folder,
-        runs,
-        Watched::default(),
-    )
+        build.warn_of_idle_patterns();
+        let command = ["cargo"].iter().chain(goal.words()).map(OsString::from);
+        let command = Vec::from_iter(command.chain(words));
+        let command = args.profiling.kept(&command, 1 + goal.words().len());
+        args.profiling
+            .finish(&build, &command, recorded, runs, Watched::default())
+    })
 }

@@ -50,6 +50,7 @@ impl<'a> Compilation<'a> {
             .values("-l")
             .any(|library| !library.contains("malloc") && !library.ends_with("pthread"));
         notes.has_shared_recorder |= invocation.shares_libraries();
+        notes.remappings.extend(invocation.remappings());
         notes.pass_on(&invocation)?;
         settings.support.link_into(&invocation.out_dir)?;
         Ok(Self {
@@ -202,6 +203,15 @@ impl<'a> Compilation<'a> {
         arguments.extend(support.search_arguments());
         arguments.extend(support.link_arguments());
         // Ticks are named from the symbols and line tables. Less than this has no inlined function's path.
+        for argument in arguments.iter_mut().filter(|it| strips(it)) {
+            let is_joined = argument.as_encoded_bytes().starts_with(b"-C");
+            *argument = if is_joined {
+                "-Cstrip=none"
+            } else {
+                "strip=none"
+            }
+            .into();
+        }
         arguments.extend(["-Cstrip=none", support.split_debuginfo_argument()].map(OsString::from));
         if !matches!(invocation.codegen("debuginfo"), Some("2" | "full")) {
             arguments.push("-Cdebuginfo=1".into());
@@ -266,6 +276,20 @@ impl<'a> Compilation<'a> {
         }
         Ok(fs_err::write(path, text)?)
     }
+}
+
+/// Whether an option of `-C` does nothing but have the linker strip the program.
+fn strips(argument: &OsString) -> bool {
+    let option = argument.to_str().unwrap_or_default();
+    let (name, value) = option
+        .trim_start_matches("-C")
+        .split_once('=')
+        .unwrap_or_default();
+    matches!(name, "link-arg" | "link-args")
+        && matches!(
+            value.trim_start_matches("-Wl,"),
+            "-s" | "-S" | "--strip-all" | "--strip-debug"
+        )
 }
 
 /// A package from a registry has all its sources inside it, and thousands of neighbours.

@@ -214,6 +214,14 @@ impl Invocation {
         self.is_of_type(&["dylib"]) && options.any(|option| option.starts_with("prefer-dynamic"))
     }
 
+    /// The user's `--remap-path-prefix` flags, each from an absolute path.
+    pub fn remappings(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        self.values(REMAP_PREFIX).filter_map(|rule| {
+            let (from, to) = rule.rsplit_once('=')?;
+            Some((env::current_dir().ok()?.join(from), to.into()))
+        })
+    }
+
     /// What `file!()` calls a path, by the user's own `--remap-path-prefix` flags.
     pub fn remapped(&self, path: &Path) -> PathBuf {
         let remap = |rule: &str| {

@@ -27,6 +27,7 @@ pub mod support;
 mod tools;
 pub mod wrapper;
 
+pub use notes::Notes;
 pub use settings::{HeapMode, Settings};
 
 use std::hash::{DefaultHasher, Hash, Hasher};

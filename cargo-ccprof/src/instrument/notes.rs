@@ -9,11 +9,16 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::invocation::Invocation;
+use crate::profile::{Loss, Run};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Notes {
     pub sentences: BTreeSet<String>,
+    /// What those mean for the figures.
+    pub losses: BTreeSet<Loss>,
+    /// Each prefix of source paths, and what the compiler was told to write for it.
+    pub remappings: BTreeSet<(PathBuf, PathBuf)>,
     /// A line for each piece of code that `--auto` left as it is.
     pub gaps: BTreeSet<String>,
     /// A pool's threads cannot be told from others, so no thread may keep its starter's stack.
@@ -25,7 +30,7 @@ pub struct Notes {
 }
 
 impl Notes {
-    pub fn of_dependencies(invocation: &Invocation) -> Result<Self> {
+    pub(super) fn of_dependencies(invocation: &Invocation) -> Result<Self> {
         let mut all = Self::default();
         for text in invocation
             .dependencies()
@@ -33,12 +38,27 @@ impl Notes {
         {
             let notes: Self = serde_json::from_slice(&text)?;
             all.sentences.extend(notes.sentences);
+            all.losses.extend(notes.losses);
+            all.remappings.extend(notes.remappings);
             all.gaps.extend(notes.gaps);
             all.has_unhooked_pool |= notes.has_unhooked_pool;
             all.has_shared_recorder |= notes.has_shared_recorder;
             all.links_native_code |= notes.links_native_code;
         }
         Ok(all)
+    }
+
+    /// Of a test or a benchmark, which is still where the compiler put it.
+    pub fn of_program(program: &Path) -> Self {
+        let name = program.file_name().unwrap_or_default().display();
+        let text = fs::read(beside(&program.with_file_name(format!("lib{name}.rlib"))));
+        serde_json::from_slice(&text.unwrap_or_default()).unwrap_or_default()
+    }
+
+    pub fn add_to(mut self, run: &mut Run) {
+        self.sentences.retain(|note| !run.notes.contains(note));
+        run.notes.extend(self.sentences);
+        run.losses.extend(self.losses);
     }
 
     /// Gives the sentence that it adds.
@@ -54,6 +74,7 @@ impl Notes {
             "The crate `{crate_name}` could not be instrumented ({reason}) and was built as it is. {consequence}"
         );
         self.has_unhooked_pool |= is_pool;
+        self.losses.insert(Loss::Centres);
         self.sentences.insert(note.clone());
         note
     }
@@ -63,11 +84,12 @@ impl Notes {
         let note = format!(
             "The crate `{crate_name}` did not compile with automatic centres ({reason}) and has none. Its costs are charged to its callers."
         );
+        self.losses.insert(Loss::Centres);
         self.sentences.insert(note.clone());
         note
     }
 
-    pub fn pass_on(&self, invocation: &Invocation) -> Result<()> {
+    pub(super) fn pass_on(&self, invocation: &Invocation) -> Result<()> {
         let path = beside(&invocation.rlib());
         if *self != Self::default() || path.exists() {
             fs_err::write(path, serde_json::to_vec(self)?)?;

@@ -44,7 +44,12 @@ impl Compilation<'_> {
                 Vec::from_iter(self.notes.sentences.iter().chain(&warnings)),
                 Vec::from_iter(self.notes.gaps.iter().map(String::as_str)).join("\n"),
                 env::current_dir().unwrap_or_default().to_string_lossy(),
-                serde_json::json!(self.settings.build).to_string(),
+                serde_json::json!([
+                    self.settings.build,
+                    self.notes.losses,
+                    self.notes.remappings
+                ])
+                .to_string(),
                 self.settings
                     .tool
                     .as_os_str()

@@ -82,7 +82,12 @@ impl Settings {
             (
                 PROGRAMS_VARIABLE,
                 // A commit alone rebuilds nothing, so a program names the one at which it was linked.
-                fingerprint((&self.build.modes, &self.heap, &self.tool)),
+                fingerprint((
+                    &self.build.modes,
+                    self.build.keep_args,
+                    &self.heap,
+                    &self.tool,
+                )),
             ),
         ];
         let mut variables = Vec::from(own.map(|(name, value)| (name.to_owned(), value)));

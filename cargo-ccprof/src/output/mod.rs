@@ -118,15 +118,11 @@ pub fn chosen_or_latest(path: Option<&Path>) -> Result<PathBuf> {
         );
         return Ok(path.to_owned());
     }
-    let own_dir = run::own_target_dir()
+    let project = run::this_project()
         .ok()
         .context("no cargo project here to take the latest run from; name a profile")?;
-    let latest = runs::latest(&own_dir);
-    ensure!(
-        latest.exists(),
-        "this project has no run yet; start with `cargo ccprof run`, or name a profile"
-    );
-    Ok(latest)
+    runs::latest(&project)
+        .context("this project has no run yet; start with `cargo ccprof run`, or name a profile")
 }
 
 /// Opens a fresh page for a profile that may have none beside it.
@@ -136,7 +132,7 @@ pub fn open_report(profile: &Profile) -> Result<()> {
     open_page(&folder.join(PAGE_FILE))
 }
 
-/// For a page, which holds source text and arguments. It stays, since the browser reads it later.
+/// For a page, which holds source text. It stays, since the browser reads it later.
 pub fn private_folder() -> Result<PathBuf> {
     let mut folder = tempfile::Builder::new();
     folder

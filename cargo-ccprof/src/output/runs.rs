@@ -1,21 +1,66 @@
 //! `target/ccprof/runs`: a folder for each run, and `latest`, a link to the newest.
+//! Several workspaces may share these, and each sees and clears away only its own runs.
 
 use std::fs::{self, File};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
 
 use super::{PROFILE_FILE, own_files};
 use crate::recording;
+use crate::run::Project;
 
 pub const RECORDINGS: &str = "recordings";
+/// Names the workspace of a run, unless the target directory is inside that and so moves with it.
+const WORKSPACE_FILE: &str = ".workspace";
 const KEPT_RUNS: usize = 20;
 /// A fork whose child has no recording after this long has failed, or the child was killed.
 const LONGEST_FORK: Duration = Duration::from_secs(2);
 
-pub fn latest(own_dir: &Path) -> PathBuf {
-    own_dir.join("latest")
+fn latest_link(project: &Project) -> PathBuf {
+    project.own_dir.join("latest")
+}
+
+/// The run of this project that started or ended last.
+pub fn latest(project: &Project) -> Option<PathBuf> {
+    let link =
+        Some(latest_link(project)).filter(|link| link.exists() && owner(link) == mark(project));
+    link.or_else(|| {
+        own_runs(project)
+            .into_iter()
+            .filter(|run| written(run).is_some())
+            .max_by_key(|run| written(run))
+    })
+}
+
+fn mark(project: &Project) -> Option<Vec<u8>> {
+    let real = |path: &Path| fs::canonicalize(path).unwrap_or(path.to_owned());
+    let workspace = real(&project.workspace);
+    let is_inside = project.own_dir.starts_with(&project.workspace)
+        && real(&project.own_dir).starts_with(&workspace);
+    (!is_inside).then(|| workspace.into_os_string().into_vec())
+}
+
+fn owner(run: &Path) -> Option<Vec<u8>> {
+    fs::read(run.join(WORKSPACE_FILE)).ok()
+}
+
+/// In the order in which they began.
+fn own_runs(project: &Project) -> Vec<PathBuf> {
+    let (runs, mark) = (
+        numbered_folders(&project.own_dir.join("runs")),
+        mark(project),
+    );
+    let runs = runs.unwrap_or_default().into_iter().map(|(_, run)| run);
+    runs.filter(|run| owner(run) == mark).collect()
+}
+
+/// A long run is as new as its end.
+fn written(run: &Path) -> Option<SystemTime> {
+    let time = |name| fs::metadata(run.join(name)).ok()?.modified().ok();
+    time(PROFILE_FILE).max(time(RECORDINGS))
 }
 
 pub struct RunFolder {
@@ -29,16 +74,18 @@ pub struct RunFolder {
 
 impl RunFolder {
     /// Becomes the latest at once, so that an older run is never shown in place of one that dies.
-    pub fn create(own_dir: &Path) -> Result<Self> {
-        let (runs, latest) = (own_dir.join("runs"), latest(own_dir));
+    pub fn create(project: &Project) -> Result<Self> {
+        let (runs, latest) = (project.own_dir.join("runs"), latest_link(project));
         ensure!(
             latest.is_symlink() || !latest.exists(),
             "{} was not made by ccprof; move it away",
             latest.display()
         );
         fs_err::create_dir_all(&runs)?;
-        let mut earlier = numbered_folders(&runs)?;
-        let mut number = earlier.last().map_or(1, |(number, _)| number + 1);
+        let mut earlier = own_runs(project);
+        let mut number = numbered_folders(&runs)?
+            .last()
+            .map_or(1, |(number, _)| number + 1);
         while let Err(error) = fs_err::create_dir(runs.join(number.to_string())) {
             ensure!(error.kind() == std::io::ErrorKind::AlreadyExists, error);
             number += 1;
@@ -47,17 +94,12 @@ impl RunFolder {
         let lock = File::open(&path)?;
         // Some network file systems have no locks.
         _ = lock.lock();
+        if let Some(mark) = mark(project) {
+            fs_err::write(path.join(WORKSPACE_FILE), mark)?;
+        }
         fs_err::create_dir(path.join(RECORDINGS))?;
-        // A long run is as new as its end.
-        let written = |folder: &Path| {
-            [PROFILE_FILE, RECORDINGS].map(|name| {
-                fs::metadata(folder.join(name))
-                    .and_then(|file| file.modified())
-                    .ok()
-            })
-        };
-        earlier.sort_by_cached_key(|(_, folder)| written(folder).into_iter().max());
-        for (_, old) in earlier.iter().rev().skip(KEPT_RUNS - 1) {
+        earlier.sort_by_cached_key(|run| written(run));
+        for old in earlier.iter().rev().skip(KEPT_RUNS - 1) {
             // It may hold files of the user's, or be in use.
             _ = clear_away(old);
         }
@@ -83,7 +125,7 @@ impl RunFolder {
     }
 
     /// For a run that never started: the one before is the latest again.
-    pub fn discard(self) -> Result<()> {
+    pub fn discard(&self) -> Result<()> {
         if fs::canonicalize(&self.latest).ok() == fs::canonicalize(&self.path).ok() {
             match &self.previous {
                 Some(previous) => self.point_latest_at(previous)?,
@@ -91,6 +133,7 @@ impl RunFolder {
             }
         }
         self.remove_recordings()?;
+        _ = fs::remove_file(self.path.join(WORKSPACE_FILE));
         _ = fs::remove_dir(&self.path);
         Ok(())
     }
@@ -139,12 +182,9 @@ fn numbered_folders(runs: &Path) -> Result<Vec<(u64, PathBuf)>> {
 }
 
 /// The newest run in which a process is still recording.
-pub fn running_run(own_dir: &Path) -> Option<PathBuf> {
-    let runs = numbered_folders(&own_dir.join("runs")).ok()?;
-    runs.into_iter()
-        .rev()
-        .map(|(_, run)| run)
-        .find(|run| is_recording(&run.join(RECORDINGS)))
+pub fn running_run(project: &Project) -> Option<PathBuf> {
+    let mut runs = own_runs(project).into_iter();
+    runs.rfind(|run| is_recording(&run.join(RECORDINGS)))
 }
 
 /// Whether the process that made a recording still has it mapped.
@@ -173,5 +213,6 @@ fn clear_away(run: &Path) -> Result<()> {
         remove_recordings(&recordings)?;
     }
     own_files::write_folder(run, &Vec::new())?;
+    _ = fs::remove_file(run.join(WORKSPACE_FILE));
     Ok(fs::remove_dir(run)?)
 }

@@ -62,7 +62,7 @@ pub struct Profile {
 /// What was run, and what is known to be missing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    /// The program and its arguments.
+    /// The program's name; under `--keep-args`, its path and its arguments.
     pub command: Vec<String>,
     /// How many recordings were summed: repeats and child processes.
     pub processes: u32,
@@ -126,6 +126,9 @@ pub struct Build {
     pub toolchain: String,
     /// Their flags, without the dashes.
     pub modes: Vec<String>,
+    /// Whether its runs keep their arguments. Those of the first releases always did.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keep_args: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -83,6 +83,7 @@ fn run(rng: &mut Rng) -> Run {
             commit: rng.bool().then(|| "abc".into()),
             toolchain: "rustc".into(),
             modes: heap.iter().map(|_| "heap".into()).collect(),
+            keep_args: false,
         },
         ..Origin::default()
     };

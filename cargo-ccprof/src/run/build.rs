@@ -187,6 +187,10 @@ impl<'a> Build<'a> {
         Ok(cargo)
     }
 
+    pub(super) fn profile_folder(&self) -> &str {
+        self.request.options.profile_folder(self.request.goal)
+    }
+
     pub(super) fn goal(&self) -> Goal {
         self.request.goal
     }

@@ -11,7 +11,7 @@ use cargo_metadata::semver::Version;
 use cargo_metadata::{CrateType, Metadata, MetadataCommand};
 
 use super::layers::Layers;
-use super::{CargoOptions, Failed};
+use super::{CargoOptions, Failed, Project};
 
 pub struct Config {
     /// The workspace, without its dependencies.
@@ -50,10 +50,14 @@ pub fn is_cargo_at_least(minor: u64) -> bool {
     version.is_none_or(|version| version >= Version::new(1, minor, 0))
 }
 
-/// `target/ccprof` of the project that the working directory is in.
-pub fn own_target_dir() -> Result<PathBuf> {
+/// The one that the working directory is in.
+pub fn this_project() -> Result<Project> {
     let options = CargoOptions::default();
-    own_dir(&options, &metadata(&options, Stdio::null())?)
+    let metadata = metadata(&options, Stdio::null())?;
+    Ok(Project {
+        own_dir: own_dir(&options, &metadata)?,
+        workspace: metadata.workspace_root.into(),
+    })
 }
 
 fn own_dir(options: &CargoOptions, metadata: &Metadata) -> Result<PathBuf> {

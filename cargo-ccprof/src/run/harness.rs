@@ -1,6 +1,7 @@
 //! Tests and benchmarks. Cargo, or nextest, chooses and starts them and reports on them as ever. The
 //! tool stands in as the runner, and becomes each program with a folder to record into.
 
+use std::cell::Cell;
 use std::env;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::launch::{Launch, Surroundings};
 use super::signals::Relay;
-use super::{Build, Goal, program};
+use super::{Build, BuildCopy, Goal, program};
 use crate::instrument::self_test;
 
 /// The hidden command that cargo runs in each program's place.
@@ -25,6 +26,7 @@ struct Orders {
     surroundings: Surroundings,
     recordings: PathBuf,
     build_dir: PathBuf,
+    copy: BuildCopy,
 }
 
 /// The runner leaves this when a pool fails its self-test, and must be built again.
@@ -37,24 +39,39 @@ pub fn run(
     build: &Build,
     words: &[OsString],
     recordings: &Path,
+    copy: &BuildCopy,
     repeat: u32,
     relay: &mut Relay,
 ) -> Result<program::Runs> {
+    let lock = Cell::new(None);
+    let command = || {
+        drop(lock.take());
+        let (watched, earlier) = (copy.clone(), copy.programs().len());
+        let has_built = move || watched.programs().len() > earlier;
+        lock.set(Some(build.lock()?.hold_until(has_built)));
+        cargo(build, words, recordings, copy)
+    };
     loop {
-        let runs = program::run(|| cargo(build, words, recordings), repeat, relay)?;
+        let runs = program::run(command, repeat, relay)?;
         if std::fs::remove_file(rebuild_mark(recordings)).is_err() {
             return Ok(runs);
         }
     }
 }
 
-fn cargo(build: &Build, words: &[OsString], recordings: &Path) -> Result<Command> {
+fn cargo(
+    build: &Build,
+    words: &[OsString],
+    recordings: &Path,
+    copy: &BuildCopy,
+) -> Result<Command> {
     let mut cargo = build.cargo_with_runner(COMMAND)?;
     cargo.env(VARIABLE, "");
     let orders = Orders {
         surroundings: Surroundings::under(&cargo, &build.config.runner),
         recordings: recordings.to_owned(),
         build_dir: build.settings.build_dir.clone(),
+        copy: copy.clone(),
     };
     cargo.env(VARIABLE, serde_json::to_string(&orders)?);
     // Profiled timings must not become the baseline of plain ones.
@@ -81,13 +98,14 @@ fn cargo(build: &Build, words: &[OsString], recordings: &Path) -> Result<Command
 }
 
 /// Replaces this process with the program in `words`.
-pub fn become_program(words: Vec<OsString>) -> Result<()> {
+pub fn become_program(mut words: Vec<OsString>) -> Result<()> {
     let orders =
         env::var(VARIABLE).with_context(|| format!("`{COMMAND}` is for ccprof's own use"))?;
     let Orders {
         surroundings,
         recordings,
         build_dir,
+        copy,
     } = serde_json::from_str(&orders)?;
     if !self_test::all_pass(&build_dir, &surroundings.runner)? {
         fs_err::write(rebuild_mark(&recordings), "")?;
@@ -99,12 +117,14 @@ pub fn become_program(words: Vec<OsString>) -> Result<()> {
 
     // nextest first asks each program for its tests.
     let is_listing = words.iter().any(|word| word == "--list");
+    copy.enter(words.first_mut().context("cargo named no program")?)?;
     let launch = Launch::here(words)?.restored(&surroundings);
     let mut command = if is_listing {
         launch.command()
     } else {
         launch.recording(&recordings)
     };
+    copy.redirect(&mut command);
     Err(command.exec())
         .with_context(|| format!("could not run {}", command.get_program().display()))
 }

@@ -2,6 +2,8 @@
 
 mod auto_plan;
 mod build;
+mod build_copy;
+mod build_lock;
 mod config;
 mod dependencies;
 pub mod family;
@@ -13,6 +15,7 @@ mod modes;
 mod options;
 pub mod os;
 pub mod program;
+mod project;
 mod provenance;
 pub mod signals;
 
@@ -20,9 +23,11 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 pub use build::{Build, Failed, Request};
-pub use config::own_target_dir;
+pub use build_copy::BuildCopy;
+pub use config::this_project;
 pub use modes::Modes;
 pub use options::{BuildSelection, CargoOptions, Goal};
+pub use project::Project;
 
 /// The variable that tells a profiled program where to record.
 pub fn dir_variable() -> &'static OsStr {

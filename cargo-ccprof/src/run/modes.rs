@@ -38,6 +38,9 @@ pub struct Modes {
     /// Also find the usual targets, divisors and strides of your own code's indirect calls, divisions and loads
     #[arg(long)]
     pub values: bool,
+    /// Keep the program's arguments in the profile and the reports, which otherwise have only its name
+    #[arg(long)]
+    pub keep_args: bool,
 }
 
 impl Modes {

@@ -198,6 +198,24 @@ impl CargoOptions {
             .0
     }
 
+    fn profile_name(&self, goal: Goal) -> &str {
+        match (self.profile.as_deref(), goal) {
+            (Some(name), _) => name,
+            (None, Goal::Test | Goal::Nextest) if !self.release => TEST_PROFILE_NAME,
+            (None, Goal::Bench) if !self.release => "bench",
+            (None, _) => "release",
+        }
+    }
+
+    /// The name of the folder that cargo builds into.
+    pub(super) fn profile_folder(&self, goal: Goal) -> &str {
+        match self.profile_name(goal) {
+            "dev" | "test" => "debug",
+            "bench" => "release",
+            name => name,
+        }
+    }
+
     /// All but the target, the target directory and the message format.
     pub(super) fn words(&self, goal: Goal) -> Vec<OsString> {
         // nextest has these names for options of its own.
@@ -210,12 +228,7 @@ impl CargoOptions {
             ],
             _ => ["--profile", "--jobs", "--quiet", "--verbose"],
         };
-        let name = match (self.profile.as_deref(), goal) {
-            (Some(name), _) => name,
-            (None, Goal::Test | Goal::Nextest) if !self.release => TEST_PROFILE_NAME,
-            (None, Goal::Bench) if !self.release => "bench",
-            (None, _) => "release",
-        };
+        let name = self.profile_name(goal);
         let definition = TEST_PROFILE.iter().filter(|_| name == TEST_PROFILE_NAME);
         Words(self.resolution_words())
             .each("--bin", &self.bin)

@@ -20,6 +20,7 @@ pub fn of(config: &Config, modes: &Modes, plan: &AutoPlan) -> Build {
     let version = config.rustc_version.lines().next().unwrap_or_default();
     Build {
         commit: commit(config.metadata.workspace_root.as_std_path()),
+        keep_args: modes.keep_args,
         toolchain: format!("{version} for {}", config.target),
         modes: automatic
             .into_iter()

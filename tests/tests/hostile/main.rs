@@ -13,6 +13,7 @@ mod paths;
 mod processes;
 mod readers;
 mod resources;
+mod runs;
 mod signals;
 mod soak;
 mod support;

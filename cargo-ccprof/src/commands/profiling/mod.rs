@@ -3,6 +3,7 @@
 pub mod duration;
 pub mod window;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -13,11 +14,12 @@ use anyhow::{Result, ensure};
 use self::window::Watched;
 use super::SourceOption;
 use crate::console::{self, progress};
+use crate::instrument::Notes;
 use crate::output::{self, Files, PROFILE_FILE, RunFolder};
-use crate::profile::{Ending, Loss, Origin, Profile, printable};
+use crate::profile::{self, Ending, Loss, Origin, Profile, printable};
 use crate::recording;
 use crate::run::program::Runs;
-use crate::run::{Build, BuildSelection, CargoOptions, Goal, Modes, Request};
+use crate::run::{Build, BuildCopy, BuildSelection, CargoOptions, Goal, Modes, Request};
 use crate::view::{self, PAGE_FILE};
 
 #[derive(clap::Args)]
@@ -44,7 +46,34 @@ pub struct Profiling {
     cargo: CargoOptions,
 }
 
+/// What a run has on disk.
+pub struct Recorded {
+    pub folder: RunFolder,
+    pub copy: BuildCopy,
+}
+
+impl Recorded {
+    pub fn with<T>(build: &Build, run: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let folder = RunFolder::create(&build.project())?;
+        let copy = BuildCopy::claim(build, &folder.recordings())?;
+        let recorded = Self { folder, copy };
+        let result = run(&recorded);
+        recorded.copy.release();
+        result
+    }
+}
+
 impl Profiling {
+    /// What the profile may say of a command whose name is its first `named` words.
+    pub fn kept(&self, command: &[OsString], named: usize) -> Vec<String> {
+        let mut words = Vec::from_iter(command.iter().map(|it| it.to_string_lossy().into_owned()));
+        if !self.modes.keep_args {
+            words.truncate(named);
+            words[0] = profile::program(&words).unwrap_or_default().to_owned();
+        }
+        words
+    }
+
     pub fn prepare<'a>(&'a self, goal: Goal, selection: &'a BuildSelection) -> Result<Build<'a>> {
         if let Some(folder) = &self.output {
             output::check_folder(folder)?;
@@ -61,13 +90,13 @@ impl Profiling {
     pub fn finish(
         &self,
         build: &Build,
-        command: &[OsString],
-        folder: &RunFolder,
+        command: &[String],
+        recorded: &Recorded,
         runs: Runs,
         window: Watched,
     ) -> Result<ExitStatus> {
         let passed_on = window.status(runs.status);
-        let report = || self.report(build, command, folder, runs, window);
+        let report = || self.report(build, command, recorded, runs, window);
         match progress::during("Writing the reports", report) {
             Err(error) if passed_on.success() => return Err(error),
             Err(error) => crate::print_error(&error),
@@ -79,8 +108,8 @@ impl Profiling {
     fn report(
         &self,
         build: &Build,
-        command: &[OsString],
-        folder: &RunFolder,
+        command: &[String],
+        Recorded { folder, copy }: &Recorded,
         runs: Runs,
         window: Watched,
     ) -> Result<()> {
@@ -95,12 +124,14 @@ impl Profiling {
             folder.recordings().display()
         );
         let ((ending, in_words), quoting) = (window.ending(status), self.source.quoting());
-        let whole = || Profile::from_recordings(&recordings, quoting);
+        let code_of = |path: &Path, loaded| copy.code_of(path, loaded);
+        let whole = || Profile::from_recordings_with(&recordings, quoting, &code_of);
         let mut profile = window.profile(whole, quoting)?;
-        profile.run.command = command
-            .iter()
-            .map(|word| word.to_string_lossy().into_owned())
-            .collect();
+        profile.run.command = command.to_vec();
+        // A program that could not be instrumented at all leaves no recording to say so.
+        for program in BTreeSet::from_iter(copy.programs()) {
+            Notes::of_program(&program).add_to(&mut profile.run);
+        }
         (profile.run.endings, profile.run.ending) = ([ending].into(), Some(in_words));
         if count < self.repeat {
             profile.run.losses.insert(Loss::Extent);

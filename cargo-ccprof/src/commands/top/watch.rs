@@ -25,8 +25,8 @@ pub struct Watch {
 
 enum Target {
     Folder(PathBuf),
-    /// Whichever run is going on under this `target/ccprof`.
-    Project(PathBuf),
+    /// Whichever of its runs is going on.
+    Project(run::Project),
 }
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Watch {
                 );
                 Target::Folder(folder)
             }
-            None => Target::Project(run::own_target_dir().ok().context(
+            None => Target::Project(run::this_project().ok().context(
                 "no cargo project here to find a run in; name the program's CCPROF_DIR",
             )?),
         };
@@ -168,7 +168,7 @@ impl Target {
         match self {
             // It may be `latest`, which moves.
             Self::Folder(folder) => folder.canonicalize().ok(),
-            Self::Project(own_dir) => output::running_run(own_dir),
+            Self::Project(project) => output::running_run(project),
         }
     }
 

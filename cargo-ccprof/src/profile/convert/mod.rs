@@ -13,6 +13,7 @@ mod heap;
 mod malloc;
 mod namesakes;
 mod outcome;
+mod paths;
 mod process;
 mod quotes;
 mod sites;
@@ -21,6 +22,7 @@ mod symbols;
 mod tables;
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -47,9 +49,26 @@ pub enum Quoting {
 impl Profile {
     /// Fails only if none of the files can be read; a note tells of the others.
     pub fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
+        Self::from_recordings_with(files, quoting, &|path, _| Ok(path.to_owned()))
+    }
+
+    /// `code_of` says where the file is now that a process loaded at a time. If it fails, the process
+    /// is left out.
+    pub fn from_recordings_with(
+        files: &[PathBuf],
+        quoting: Quoting,
+        code_of: &dyn Fn(&Path, SystemTime) -> Result<PathBuf>,
+    ) -> Result<Profile> {
+        let located = |mut process: Option<Process>| {
+            for module in process.iter_mut().flat_map(|it| &mut it.modules) {
+                module.path = code_of(&module.path, module.loaded)?;
+            }
+            Ok(process)
+        };
         let files = Vec::from_iter(files.iter().map(PathBuf::as_path));
         // Some damage shows only in the sum. Each file is then tried alone, to find whose it is.
-        sum(&files, quoting, read).or_else(|_| sum(&files, quoting, read_sound))
+        sum(&files, quoting, |file| located(read(file)?))
+            .or_else(|_| sum(&files, quoting, |file| located(read_sound(file)?)))
     }
 
     /// The ticks that a running program has counted with its flat profiler, and nothing else.
@@ -62,7 +81,7 @@ impl Profile {
 fn sum(
     files: &[&Path],
     quoting: Quoting,
-    read: fn(&Path) -> Result<Option<Process>>,
+    read: impl Fn(&Path) -> Result<Option<Process>>,
 ) -> Result<Profile> {
     let (mut sum, mut added, mut failures) = (Sum::new(quoting), 0, Vec::new());
     for file in progress::counting("recording", files) {

@@ -12,6 +12,7 @@ use ccprof_recorder::format::{self as raw, Counter, Flag, frame_kind};
 use super::counts::{self, Records};
 use super::heap::ProcessHeap;
 use super::outcome::{self, Losses};
+use super::paths::Paths;
 use super::sites::ProcessSites;
 use super::symbols::Module;
 use crate::profile::{
@@ -22,7 +23,7 @@ use crate::recording::Recording;
 #[derive(Default)]
 pub struct Process {
     pub command: Vec<String>,
-    pub workspace: String,
+    pub paths: Paths,
     pub build: Build,
     pub started_ns: u64,
     pub ended_ns: Option<u64>,
@@ -122,12 +123,13 @@ impl Process {
         }
         for record in recording.records::<raw::Workspace>() {
             let (workspace, tail) = record?;
-            self.workspace = tail.text(workspace.text_len)?;
+            self.paths.workspace = tail.text(workspace.text_len)?;
         }
         for record in recording.records::<raw::Build>() {
             let (build, tail) = record?;
-            self.build = serde_json::from_slice(tail.bytes(build.text_len)?)
-                .context("its description of the build is damaged")?;
+            (self.build, self.build_losses, self.paths.remappings) =
+                serde_json::from_slice(tail.bytes(build.text_len)?)
+                    .context("its description of the build is damaged")?;
         }
         for record in recording.records::<raw::Note>() {
             let (note, tail) = record?;
@@ -146,6 +148,14 @@ impl Process {
                 addresses: module.start..module.end,
                 loaded: SystemTime::UNIX_EPOCH + Duration::from_nanos(self.started_ns),
             });
+        }
+        if !self.build.keep_args {
+            // The first word of a command line may be any text, so the name is that of the file.
+            let name = self
+                .modules
+                .first()
+                .and_then(|program| program.path.file_name());
+            self.command = Vec::from_iter(name.map(|name| name.to_string_lossy().into_owned()));
         }
         Ok(())
     }

@@ -6,7 +6,6 @@ use std::time::SystemTime;
 
 use super::Quoting;
 use super::process::Process;
-use super::tables::shorten;
 use crate::profile::Frame;
 
 /// A longer line is cut.
@@ -89,8 +88,13 @@ impl CentreFiles {
         let Some(built) = built.max() else { return };
         for source in process.frames.iter().flat_map(|frame| &frame.sources) {
             let mut short = source.file.clone();
-            shorten(&mut short, &process.workspace);
-            let place = || (Path::new(&process.workspace).join(&source.file), built);
+            process.paths.shorten(&mut short);
+            let place = || {
+                (
+                    process.paths.on_disk(&source.file).unwrap_or_default(),
+                    built,
+                )
+            };
             let (_, oldest) = self.0.entry(short).or_insert_with(place);
             *oldest = built.min(*oldest);
         }

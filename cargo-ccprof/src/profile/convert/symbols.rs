@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use super::Quoting;
 use super::binary::{Binary, unplaced};
+use super::process::Process;
 use super::quotes::{Quotes, modified};
 use crate::profile::Location;
 
@@ -49,11 +50,12 @@ impl Symbols {
     }
 
     /// `None` if the code at that address is not known.
-    pub fn locate(&mut self, modules: &[Module], address: u64) -> Option<Place> {
+    pub fn locate(&mut self, process: &Process, address: u64) -> Option<Place> {
         if self.quoting == Quoting::NoPlaces {
             return None;
         }
-        let module = modules
+        let module = process
+            .modules
             .iter()
             .find(|module| module.addresses.contains(&address))?;
         let address = address.wrapping_sub(module.bias);
@@ -81,8 +83,12 @@ impl Symbols {
             )));
         }
         for line in &mut inlined {
-            if let Some((file, number)) = line.file.as_ref().zip(line.line) {
-                let text = self.quotes.lines(file.as_ref(), number, built).first();
+            let file = line
+                .file
+                .as_ref()
+                .and_then(|file| process.paths.on_disk(file));
+            if let Some((file, number)) = file.zip(line.line) {
+                let text = self.quotes.lines(&file, number, built).first();
                 line.text = text.map(|text| text.trim().to_owned());
             }
         }

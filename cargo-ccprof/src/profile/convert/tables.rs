@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use super::heap::ProcessHeap;
+use super::paths::Paths;
 use super::process::{self, Process};
 use super::symbols::Symbols;
 use super::{category, namesakes};
@@ -33,17 +34,12 @@ pub fn of(mut process: Process, symbols: &mut Symbols) -> Profile {
             uninstrumented: take(&mut process.uninstrumented),
             ..Run::default()
         },
-        frames: Vec::from_iter(
-            process
-                .frames
-                .iter()
-                .map(|it| frame(it, &process.workspace)),
-        ),
+        frames: Vec::from_iter(process.frames.iter().map(|it| frame(it, &process.paths))),
         stacks: process.stacks.iter().map(stack).collect(),
         threads: Vec::from_iter(process.threads.iter().map(|thread| thread.name.clone())),
         back_edges: process.back_edges.iter().map(back_edge).collect(),
         latencies: take(&mut process.latencies),
-        sites: take(&mut process.sites).resolve(symbols, &process.modules, &process.workspace),
+        sites: take(&mut process.sites).resolve(symbols, &process.modules, &process.paths),
         ..Profile::default()
     };
     profile
@@ -59,25 +55,12 @@ pub fn of(mut process: Process, symbols: &mut Symbols) -> Profile {
         .iter_mut()
         .flat_map(|location| &mut location.inlined);
     for file in lines.flat_map(|line| &mut line.file) {
-        shorten(file, &process.workspace);
+        process.paths.shorten(file);
     }
     profile
 }
 
-/// Makes a path the same on every machine: from the workspace, or from a registry package's folder.
-pub fn shorten(file: &mut String, workspace: &str) {
-    let in_registry = file
-        .split_once("/registry/src/")
-        .and_then(|(_, rest)| Some(rest.split_once('/')?.1));
-    let in_workspace = file
-        .strip_prefix(workspace)
-        .and_then(|rest| rest.strip_prefix('/'));
-    if let Some(short) = in_registry.or(in_workspace) {
-        *file = short.to_owned();
-    }
-}
-
-fn frame(frame: &process::Frame, workspace: &str) -> Frame {
+fn frame(frame: &process::Frame, paths: &Paths) -> Frame {
     // A name that the user chose must not be taken for one of ccprof's own frames.
     let mut name = match frame.kind {
         FrameKind::Centre | FrameKind::Thread
@@ -94,7 +77,7 @@ fn frame(frame: &process::Frame, workspace: &str) -> Frame {
     let mut source = first.cloned();
     if let Some(Source { file, .. }) = &mut source {
         let function = namesakes::function(&frame.name, file);
-        shorten(file, workspace);
+        paths.shorten(file);
         name = function.map_or(name, |function| format!("{function}\0{file}"));
     }
     Frame {
@@ -114,7 +97,7 @@ fn add_samples(profile: &mut Profile, process: &Process, symbols: &mut Symbols) 
     let mut places = BTreeMap::new();
     for sample in &process.samples {
         let (place, location) = places.entry(sample.address).or_insert_with(|| {
-            let place = symbols.locate(&process.modules, sample.address);
+            let place = symbols.locate(process, sample.address);
             let location = place
                 .as_ref()
                 .map(|place| add_location(profile, place.location.clone()));
@@ -169,7 +152,7 @@ fn add_heap(
     symbols: &mut Symbols,
 ) {
     for (last, &address) in read.heap.last_uses.iter_mut().zip(&read.addresses) {
-        last.location = symbols.locate(&process.modules, address).map(|place| {
+        last.location = symbols.locate(process, address).map(|place| {
             // The fix goes in the program's own code, not in what was inlined there.
             let mut lines = place.location.inlined;
             let own = lines

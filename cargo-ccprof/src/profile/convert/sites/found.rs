@@ -3,7 +3,6 @@
 use super::Code;
 use crate::instrument::barrier::sites::is_own;
 use crate::profile::convert::demangled::last_segment;
-use crate::profile::convert::tables::shorten;
 use crate::profile::{Line, SiteKind};
 
 impl Code<'_> {
@@ -19,7 +18,7 @@ impl Code<'_> {
         line.line = line.line.filter(|&number| number > 0);
 
         let mut file = line.file.clone()?;
-        shorten(&mut file, self.workspace);
+        self.paths.shorten(&mut file);
         let place = match (line.line, column) {
             (Some(number), Some(column)) => format!("at {file}:{number}:{column}"),
             (Some(number), None) => format!("at {file}:{number}"),

@@ -7,16 +7,15 @@ mod targets;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use ccprof_recorder::format::{
     Key, LOAD_SAMPLING, MAX_ANNOTATED_TABLES, MAX_FOUND_TABLES, Summary, ValueTable, class,
 };
 
+use super::paths::Paths;
 use super::quotes::modified;
 use super::symbols::{Module, Symbols};
-use super::tables::shorten;
 use crate::profile::{Line, Site, SiteKind, SiteValue};
 use crate::recording::Recording;
 
@@ -93,11 +92,11 @@ impl ProcessSites {
     }
 
     /// A table for each site and thread, with targets and places named.
-    pub fn resolve(self, symbols: &mut Symbols, modules: &[Module], workspace: &str) -> Vec<Site> {
+    pub fn resolve(self, symbols: &mut Symbols, modules: &[Module], paths: &Paths) -> Vec<Site> {
         let mut code = Code {
             symbols,
             modules,
-            workspace,
+            paths,
         };
         let overflow = (self.overflow > 0).then(|| Site {
             name: OVERFLOW.to_owned(),
@@ -115,7 +114,7 @@ impl ProcessSites {
 struct Code<'a> {
     symbols: &'a mut Symbols,
     modules: &'a [Module],
-    workspace: &'a str,
+    paths: &'a Paths,
 }
 
 impl Code<'_> {
@@ -156,11 +155,11 @@ impl Code<'_> {
         let program = self.modules.first();
         let built = program.and_then(|it| Some(modified(&it.path)?.min(it.loaded)));
         if let (Some(file), Some(number), Some(built)) = (&line.file, line.line, built) {
-            let path = Path::new(self.workspace).join(file);
+            let path = self.paths.on_disk(file).unwrap_or_default();
             let text = self.symbols.quotes.lines(&path, number, built).first();
             line.text = text.map(|text| text.trim().to_owned());
         }
-        (line.file.iter_mut()).for_each(|file| shorten(file, self.workspace));
+        (line.file.iter_mut()).for_each(|file| self.paths.shorten(file));
         line
     }
 }
