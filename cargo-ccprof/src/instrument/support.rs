@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::recipe::{self, EXPORTS, HEAP_ALLOCATOR, LOCAL_FILE, LOCAL_FILE_SYMBOL, Recipe};
 use super::tools::{compile, joined};
-use super::{cache, fingerprint};
+use super::{barrier, cache, fingerprint};
 
 const SHARED: &str = "__ccprof_shared";
 
@@ -26,6 +26,7 @@ pub struct Support {
     is_static: bool,
     is_for_macos: bool,
     static_tls: bool,
+    ldv: bool,
 }
 
 impl Support {
@@ -43,6 +44,7 @@ impl Support {
             is_static: recipe.is_static,
             is_for_macos: recipe.is_for_macos,
             static_tls: recipe.static_tls,
+            ldv: recipe.ldv,
         })
     }
 
@@ -109,6 +111,9 @@ impl Support {
         let mut arguments = vec!["--crate-type=dylib,rlib".into(), "-Cprefer-dynamic".into()];
         arguments.extend(self.recorder_arguments());
         arguments.extend(self.dylib_arguments());
+        if self.ldv {
+            arguments.extend(barrier::wrapping_arguments().map(OsString::from));
+        }
         let folder = self.build_on_demand(SHARED, include_str!("support/shared.rs"), &arguments)?;
         let mut arguments = ["-Xlinker", "-rpath", "-Xlinker"]
             .map(PathBuf::from)

@@ -18,7 +18,7 @@ fn add_library(project: &BareProject, name: &str, rest: &str, source: &str) {
 #[test]
 fn several_rust_dylibs_share_the_recorder() {
     // Outside the workspace, the recorder is built for a program that has no shared library.
-    for excluded in ["[]", "['b', 'c', 'd']"] {
+    for (excluded, mode) in [("[]", "--ldv"), ("['b', 'c', 'd']", "--auto")] {
         let project = BareProject::new("");
         project.write(
             "Cargo.toml",
@@ -39,7 +39,10 @@ fn several_rust_dylibs_share_the_recorder() {
             "src/main.rs",
             "fn main() { println!(\"{}\", b::work(40) + c::work(3) + d::work(500)); }",
         );
-        let (_, export) = project.run_like_cargo(&[], &["--auto-deps=b,c,d"]);
+        let results = scratch();
+        let mut run = project.ccprof(&["run", mode, "--auto-deps=b,c,d", "-o"]);
+        assert_eq!(run.arg(results.path()).succeed().stdout, "543\n");
+        let export = Export::of(results.path());
         for (name, bytes) in [("b", 40), ("c", 3), ("d", 500)] {
             let row = export.row(&format!("bare::main;{name}::work"));
             assert_eq!(row.counts(), [1, 1, bytes]);

@@ -100,11 +100,7 @@ impl Barrier {
         let Self::Working { sysroot } = self else {
             return arguments.into_iter().map(Into::into).collect();
         };
-        arguments.extend(
-            WRAPPED
-                .iter()
-                .map(|name| format!("-Clink-arg=-Wl,--wrap={name}")),
-        );
+        arguments.extend(wrapping_arguments());
         // The pass must run once, and last. One unit then inlines as link-time optimisation would.
         arguments.extend(["-Clto=off", "-Clinker-plugin-lto=no"].map(str::to_owned));
         arguments.extend(is_optimised.then(|| "-Ccodegen-units=1".to_owned()));
@@ -131,6 +127,11 @@ impl Barrier {
             "The read barrier does not work with this toolchain: {reason}. Only blocks that are passed to `ccprof_rt::used` are followed, and the rest are shown as untracked."
         ))
     }
+}
+
+/// Sends calls of the C library's functions that read memory through the recorder.
+pub(super) fn wrapping_arguments() -> impl Iterator<Item = String> {
+    (WRAPPED.iter()).map(|name| format!("-Clink-arg=-Wl,--wrap={name}"))
 }
 
 /// Tries the program's own code first, since that is quick. An error says nothing of the toolchain.
