@@ -75,8 +75,12 @@ pub fn wait_until(is_ready: &dyn Fn() -> bool) {
     }
 }
 
-/// The recorder relies on the other thread being slow, and loom knows nothing of time.
-pub fn keep_order() {
+/// With `membarrier` on the heavy side, the pair orders all that two full fences would.
+pub fn light_fence() {
+    fence(SeqCst);
+}
+
+pub fn heavy_fence() {
     fence(SeqCst);
 }
 

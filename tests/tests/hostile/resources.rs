@@ -150,8 +150,10 @@ fn timers_and_threads_that_cannot_be_had_are_told_of() {
         program.assert_steps(&export, 10);
         assert_noted(&export, "could not get a CPU timer");
 
-        // A thread's stack is larger than all the addresses that there may be.
-        let (limits, scenario) = ("ulimit -v 500000 -Ss 600000", ["work", "10"]);
+        // Thread-locals do not fit in a small stack, and the usual one does not fit in the addresses.
+        let limits = "ulimit -v 500000 -Ss 600000
+            export GLIBC_TUNABLES=glibc.rtld.optional_static_tls=1000000";
+        let scenario = ["work", "10"];
         if program.mode == "ldv" {
             let dir = scratch();
             let mut command = program.in_shell(limits, &scenario, dir.path());
@@ -164,6 +166,28 @@ fn timers_and_threads_that_cannot_be_had_are_told_of() {
             "wall" => assert_noted(&export, "Wall-clock time was not sampled"),
             "heap" => assert_noted(&export, "not over time"),
             _ => assert_eq!(losses(&export), [""; 0]),
+        }
+    }
+}
+
+#[test]
+fn mlockall_counts_and_locks_only_the_programs_memory() {
+    for program in every_mode() {
+        for (kilobytes, flags, outcome) in [
+            (8192, libc::MCL_CURRENT, "[true, false]"),
+            (8192, libc::MCL_CURRENT | libc::MCL_FUTURE, "[true, true]"),
+            (8192, libc::MCL_CURRENT | libc::MCL_ONFAULT, "[true, false]"),
+            (8192, 0, "InvalidInput"),
+            (64, libc::MCL_CURRENT, "OutOfMemory"),
+            (0, libc::MCL_CURRENT, "PermissionDenied"),
+        ] {
+            // A second arena's addresses would be over the limit.
+            let prelude = format!("ulimit -l {kilobytes}; export MALLOC_ARENA_MAX=1");
+            let recorded = program.record_after(&prelude, &["locked", &flags.to_string()]);
+            assert_eq!(recorded.run.stdout.trim(), outcome, "with flags {flags}");
+            if outcome.starts_with('[') {
+                program.assert_complete(&recorded.export, 10);
+            }
         }
     }
 }

@@ -54,9 +54,9 @@ pub mod reads {
     pub const NONE: u32 = 0;
     /// Those that `used` declares.
     pub const DECLARED: u32 = 1;
-    /// Those of Rust code, and there is no other but the C library's.
+    /// All that the program makes.
     pub const ALL: u32 = 2;
-    /// Those of Rust code, and other code is linked.
+    /// Those of Rust code, and there may be others.
     pub const OF_RUST: u32 = 3;
     /// Those of Rust code, its drops among them, since the program has no map of its code.
     pub const WITH_DROPS: u32 = 4;
@@ -85,8 +85,8 @@ pub struct SiteFooter {
     pub start: u64,
     /// The number of bytes.
     pub len: u64,
-    /// Not zero if code in another language is linked.
-    pub has_foreign_code: u64,
+    /// Not zero if the file may make reads that the barrier does not see.
+    pub misses_reads: u64,
     /// [`SiteFooter::MAGIC`].
     pub magic: u64,
 }

@@ -36,7 +36,7 @@ use crate::format::{Flag, Header, Heap, Holding, Link};
 use crate::lifecycle::{header, with_process};
 use crate::record::Index;
 use crate::sys::lock::Lock;
-use crate::sys::memory;
+use crate::sys::{fence, memory};
 
 pub use blocks::Stamps;
 pub use lives::used;
@@ -154,6 +154,7 @@ fn start_with(header: &Header, generation: u8, reads: u32) {
     let Some(tracker) = tracker() else {
         return header.raise(Flag::NoHeap);
     };
+    fence::prepare();
     header.raise(Flag::Heap);
     TRACKER.store(tracker, Release);
     HAS_STARTED.store(true, Relaxed);

@@ -9,11 +9,11 @@
 //! thread adds to a shared total, and only when it has drifted by the slack.
 
 use core::cell::Cell;
-use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use crate::format::{Heap, Holding};
 use crate::hint::cold_path;
-use crate::sys::primitives::{fence, keep_order};
+use crate::sys::primitives::{heavy_fence, light_fence};
 
 /// One thread's part in the total.
 pub struct Part {
@@ -35,8 +35,10 @@ impl Part {
             heap.sole_user.set(owner);
         } else {
             heap.set_slack();
-            heap.sole_user.set(0);
-            fence(SeqCst);
+            if heap.threads.get() == 2 {
+                heap.sole_user.set(0);
+                heavy_fence();
+            }
         }
         let drift = Cell::new(0);
         Self { heap, owner, drift }
@@ -64,7 +66,7 @@ impl Part {
         let before = self.heap.sole_bytes.get();
         let total = before.wrapping_add_signed(bytes);
         self.heap.sole_bytes.set(total);
-        keep_order();
+        light_fence();
         if self.is_sole() {
             return Some(total);
         }

@@ -6,6 +6,8 @@ use core::ptr::NonNull;
 use super::local::local;
 use super::{header, thread};
 use crate::format::Stack;
+#[cfg(target_os = "linux")]
+pub use crate::sys::locking::mlockall;
 use crate::sys::memory::{stow, unstow};
 use crate::sys::thread::{Routine, real_create};
 #[cfg(target_os = "linux")]

@@ -105,24 +105,24 @@ pub fn map_extension(path: &CStr, offset: usize, len: usize) -> Option<NonNull<u
     }
 }
 
-/// A whole file, for good.
+/// A whole file, for good, if it ends in these bytes.
 #[cfg(ccprof_ldv)]
-pub fn map_whole(name: &[u8]) -> Option<&'static [u8]> {
-    let mut path = Path::new();
+pub fn map_if_ends_with(name: &[u8], end: [u8; 8]) -> Option<&'static [u8]> {
+    let (mut path, mut found) = (Path::new(), [0; 8]);
     path.push(name);
     let file = File::open(path.as_c_str(), 0)?;
     // SAFETY: the descriptor is open, and the mapping is new, as long as the file and never unmapped.
     unsafe {
-        let len = usize::try_from(libc::lseek(file.descriptor, 0, libc::SEEK_END)).ok()?;
-        let start = libc::mmap(
-            core::ptr::null_mut(),
+        let before = libc::lseek(file.descriptor, -(end.len() as i64), libc::SEEK_END);
+        libc::read(file.descriptor, found.as_mut_ptr(), found.len());
+        let len = usize::try_from(before).ok().filter(|_| found == end)? + end.len();
+        let start = memory::map(
             len,
-            libc::PROT_READ,
-            libc::MAP_PRIVATE,
+            libc::MAP_PRIVATE | libc::MAP_NORESERVE,
             file.descriptor,
             0,
-        );
-        (start.addr() != usize::MAX).then(|| core::slice::from_raw_parts(start, len))
+        )?;
+        Some(core::slice::from_raw_parts(start.as_ptr(), len))
     }
 }
 

@@ -60,6 +60,7 @@ unsafe extern "C" {
         file: c_int,
         offset: i64,
     ) -> *mut u8;
+    pub fn munmap(start: *mut u8, len: usize) -> c_int;
     pub fn nanosleep(time: *const Timespec, left: *mut Timespec) -> c_int;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn posix_spawnp(
@@ -70,6 +71,8 @@ unsafe extern "C" {
         arguments: *const *const c_char,
         environment: *const *const c_char,
     ) -> c_int;
+    pub fn pthread_attr_init(attributes: *mut c_void) -> c_int;
+    pub fn pthread_attr_setstacksize(attributes: *mut c_void, size: usize) -> c_int;
     pub fn pthread_join(thread: usize, result: *mut *mut c_void) -> c_int;
     pub fn pthread_key_create(key: *mut Key, destructor: extern "C" fn(*mut c_void)) -> c_int;
     pub fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;

@@ -44,6 +44,14 @@ pub fn map_private(len: usize) -> Option<NonNull<u8>> {
 }
 
 pub(super) fn map(len: usize, flags: i32, file: i32, offset: u64) -> Option<NonNull<u8>> {
+    #[cfg(target_os = "linux")]
+    return super::locking::map(len, |len| map_unlisted(len, flags, file, offset));
+    #[cfg(target_os = "macos")]
+    map_unlisted(len, flags, file, offset)
+}
+
+/// The program's `mlockall` takes it for its own.
+pub(super) fn map_unlisted(len: usize, flags: i32, file: i32, offset: u64) -> Option<NonNull<u8>> {
     // SAFETY: the kernel chooses the address, so no memory in use is replaced.
     let at = unsafe {
         libc::mmap(
@@ -177,6 +185,7 @@ pub fn reserve_at(start: usize, len: usize) -> bool {
         {
             return false;
         }
+        super::locking::note(start, len);
         libc::madvise(start, len, libc::MADV_NOHUGEPAGE);
         // This fails unless all of the range is mapped.
         libc::madvise(start, len, libc::MADV_DONTDUMP) == 0

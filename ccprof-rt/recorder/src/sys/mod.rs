@@ -5,6 +5,7 @@
 //! Unless a function says otherwise it is safe in a signal handler, though it may change `errno`.
 
 pub mod clock;
+pub mod fence;
 pub mod file;
 mod futex;
 #[cfg(ccprof_ldv)]
@@ -18,22 +19,18 @@ mod os;
 pub mod process;
 pub mod thread;
 
+#[cfg(target_os = "linux")]
+pub use os::locking;
 pub use os::{mask, timer};
 
 /// What the protocols between threads are made of. The models in `tests/loom` put loom's in its place.
 pub mod primitives {
-    pub use core::sync::atomic::fence;
     #[cfg(ccprof_ldv)]
     pub use core::sync::atomic::{AtomicBool, AtomicPtr};
 
     pub use super::futex::Futex;
 
-    /// Keeps a load after a store, at no cost. The processor may still swap them, but only for some
-    /// nanoseconds, and never across a preemption. Use it against a thread that is far slower than that.
-    #[inline(always)]
-    pub fn keep_order() {
-        core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::SeqCst);
-    }
+    pub use super::fence::{heavy_fence, light_fence};
 
     /// Asks again and again, with ever more patience.
     #[cfg(ccprof_ldv)]

@@ -107,9 +107,18 @@ impl Unseen {
     /// `routine` must return once it finds that it is dismissed.
     pub fn spawn(&self, routine: extern "C" fn(*mut c_void) -> *mut c_void) -> bool {
         self.is_dismissed.store(false, Relaxed);
-        // SAFETY: the handle is written before the call returns, and the attributes may be null.
+        // The usual 8 MiB would count against the program's limits on addresses and on locked memory.
+        const STACK: usize = 128 << 10;
+        let mut attributes = [0u64; 16];
+        let small = attributes.as_mut_ptr().cast::<c_void>();
+        let size = (STACK + os::thread::locals_size()).next_multiple_of(super::memory::GRANULE);
+        // SAFETY: the attributes have room on every platform and own nothing, and may be null. The handle
+        // is written before the call returns.
         let is_started = with_signals_blocked(|| unsafe {
-            real_create()(self.handle.as_ptr(), null(), routine, null_mut()) == 0
+            libc::pthread_attr_init(small);
+            libc::pthread_attr_setstacksize(small, size);
+            let create = |with| real_create()(self.handle.as_ptr(), with, routine, null_mut()) == 0;
+            create(small) || create(null())
         });
         if !is_started {
             self.forget();

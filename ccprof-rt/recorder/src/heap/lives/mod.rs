@@ -89,9 +89,7 @@ pub fn prepare(following: Following) -> u32 {
     shadow::map();
     match (sites::load(), following) {
         (_, Following::Nothing | Following::Blocks) => reads::DECLARED,
-        (None, _) => reads::WITH_DROPS,
-        (Some(footer), _) if footer.has_foreign_code != 0 => reads::OF_RUST,
-        (Some(_), _) => reads::ALL,
+        (seen, Following::Reads) => seen,
     }
 }
 

@@ -8,6 +8,7 @@
 mod entries;
 
 use core::alloc::Layout;
+use core::cell::Cell;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU32, compiler_fence};
 
@@ -34,6 +35,8 @@ pub struct Access {
     table: &'static Table,
     /// The table's leaves that this thread has used, so that it takes the lock once for each.
     leaves: Index<Leaf>,
+    /// The last few of those, by the low bits of their positions.
+    recent_leaves: [Cell<Option<(usize, &'static Leaf)>>; 64],
     spares: Spares,
     is_in_use: AtomicBool,
 }
@@ -52,6 +55,7 @@ impl Access {
         Self {
             table,
             leaves: Index::new(),
+            recent_leaves: [const { Cell::new(None) }; _],
             spares: Spares::default(),
             is_in_use: AtomicBool::new(false),
         }
@@ -76,10 +80,23 @@ impl Access {
     /// `None` if it has no leaf, and none is to be made or can be.
     #[inline(always)]
     fn slot(&self, block: *const u8, makes_leaf: bool) -> Option<&'static AtomicU32> {
-        let (position, remainder) = (block.addr() / SPACING, block.addr() % SPACING);
-        let key = (position / SLOTS_IN_A_LEAF * SPACING + remainder) as u64;
-        let leaf = (self.leaves.get(key)).or_else(|| self.shared_leaf(key, makes_leaf))?;
-        Some(&leaf[position % SLOTS_IN_A_LEAF])
+        const SPAN: usize = SPACING * SLOTS_IN_A_LEAF;
+        let key = block.addr() & !(SPAN - SPACING);
+        let recent = &self.recent_leaves[key / SPAN % self.recent_leaves.len()];
+        let leaf = match recent.get() {
+            Some((found, leaf)) if found == key => leaf,
+            _ => {
+                let leaf = self.leaf(key as u64, makes_leaf)?;
+                recent.set(Some((key, leaf)));
+                leaf
+            }
+        };
+        Some(&leaf[block.addr() % SPAN / SPACING])
+    }
+
+    #[inline(never)]
+    fn leaf(&self, key: u64, makes_leaf: bool) -> Option<&'static Leaf> {
+        (self.leaves.get(key)).or_else(|| self.shared_leaf(key, makes_leaf))
     }
 
     #[cold]

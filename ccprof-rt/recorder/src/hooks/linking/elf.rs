@@ -20,6 +20,7 @@ macro_rules! stand_ins {
         $crate::stand_in!("__wrap_pthread_create", pthread_create);
         #[cfg(not(target_feature = "crt-static"))]
         $crate::stand_in!("pthread_create", pthread_create);
+        $crate::stand_in!("mlockall", mlockall);
         $crate::stand_in!("pthread_sigmask", pthread_sigmask);
         $crate::stand_in!("sigprocmask", sigprocmask);
         $crate::stand_in!("sigaction", sigaction);

@@ -41,7 +41,6 @@ pub use for_ldv::*;
 mod for_ldv {
     use core::ffi::c_int;
 
-    pub const PROT_READ: c_int = 1;
     pub const MAP_PRIVATE: c_int = 2;
     pub const MAP_NORESERVE: c_int = 0x4000;
     pub const MAP_FIXED_NOREPLACE: c_int = 0x10_0000;

@@ -3,6 +3,7 @@
 mod actions;
 pub mod clock;
 pub mod libc;
+pub mod locking;
 pub mod mask;
 pub mod memory;
 pub mod process;

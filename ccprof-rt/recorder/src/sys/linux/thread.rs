@@ -2,6 +2,7 @@
 
 use core::ffi::{CStr, c_void};
 use core::fmt::Write;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::read_start;
 use crate::sys::thread::Name;
@@ -45,6 +46,28 @@ pub fn name() -> Name {
         CStr::from_ptr(buffer.cast()).count_bytes() as isize
     });
     name
+}
+
+/// The room that thread-locals take from a thread's stack. Only the first call takes the loader's lock.
+pub fn locals_size() -> usize {
+    const PT_TLS: u32 = 7;
+    static SIZE: AtomicUsize = AtomicUsize::new(0);
+
+    unsafe extern "C" fn add(object: *const libc::LoadedObject, _: usize, _: *mut c_void) -> i32 {
+        // SAFETY: the loader describes a loaded object, whose headers last while it holds its lock.
+        let headers = unsafe {
+            core::slice::from_raw_parts((*object).headers, (*object).header_count.into())
+        };
+        for header in headers.iter().filter(|header| header.kind == PT_TLS) {
+            SIZE.fetch_add((header.memory_size + 2 * header.align) as usize, Relaxed);
+        }
+        0
+    }
+    if SIZE.load(Relaxed) == 0 {
+        // SAFETY: `add` takes no data.
+        unsafe { libc::dl_iterate_phdr(add, core::ptr::null_mut()) };
+    }
+    SIZE.load(Relaxed)
 }
 
 /// Declines, since thread-locals outlast the destructors of keys here.

@@ -141,7 +141,6 @@ unsafe extern "C" {
         highest_protection: *mut c_int,
         inheritance: u32,
     ) -> c_int;
-    pub fn munmap(start: *mut u8, len: usize) -> c_int;
     pub fn pthread_getname_np(thread: usize, name: *mut u8, len: usize) -> c_int;
     pub fn pthread_mach_thread_np(thread: usize) -> Port;
     pub fn pthread_setname_np(name: *const c_char) -> c_int;

@@ -62,3 +62,8 @@ pub fn stand_apart(name: &CStr) {
     // SAFETY: the name ends in a NUL.
     unsafe { libc::pthread_setname_np(name.as_ptr()) };
 }
+
+/// Thread-locals take nothing from a thread's stack here.
+pub fn locals_size() -> usize {
+    0
+}
