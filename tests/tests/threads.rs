@@ -69,7 +69,9 @@ fn a_hundred_thousand_threads_do_not_grow_the_recording() {
             .succeed();
         let export = Export::of(&dir);
         assert_eq!(export.row("job").counts(), [count; 3]);
-        assert_eq!(export.list("threads").len(), names);
+        let threads = export.list("threads").iter();
+        let named = threads.filter(|it| it["name"] != "(unattributed)");
+        assert_eq!(named.count(), names);
         let size = dir
             .read_dir()
             .unwrap()

@@ -132,7 +132,7 @@ impl SelfTest {
         let words = [runner, &[program.into()]].concat();
         let ran = Command::new(&words[0])
             .args(&words[1..])
-            .env_remove(crate::run::dir_variable())
+            .env(crate::run::dir_variable(), "")
             .env("LLVM_PROFILE_FILE", scratch.path().join("coverage"))
             .output();
         Ok(ran

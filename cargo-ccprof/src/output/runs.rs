@@ -70,6 +70,8 @@ pub struct RunFolder {
     previous: Option<PathBuf>,
     /// Keeps other runs from clearing this one away while it goes on.
     _lock: File,
+    /// A program that lacks `CCPROF_DIR` finds the folder among this process's descriptors.
+    _recordings: File,
 }
 
 impl RunFolder {
@@ -104,6 +106,7 @@ impl RunFolder {
             _ = clear_away(old);
         }
         let folder = Self {
+            _recordings: File::open(path.join(RECORDINGS))?,
             path,
             previous: fs::read_link(&latest).ok(),
             latest,

@@ -6,14 +6,19 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::semver::Version;
 use ccprof_recorder::format::{
-    ALIGN, Chunk, EXTENSION, Header, MAGIC, Plain, RELEASE, Record, Tag, UNRECORDED_EXTENSION,
-    VERSION,
+    ALIGN, Chunk, EXTENSION, Header, MAGIC, Plain, RELEASE, Record, Tag, VERSION,
 };
 use foldhash::HashMap;
+
+use crate::run::os;
+
+/// From the making of a file until it has its header.
+const LONGEST_START: Duration = Duration::from_secs(2);
 
 /// What one process recorded, up to the moment at which the file was read.
 pub struct Recording {
@@ -48,6 +53,13 @@ pub fn has_fork_under_way(path: &Path) -> bool {
     matches!(start, Ok(Some(header)) if header.forks_under_way.load(Relaxed) > 0)
 }
 
+/// Whether a file that has no header yet may still get one.
+fn is_starting(path: &Path) -> bool {
+    let written = std::fs::metadata(path).and_then(|file| file.modified());
+    let is_new = written.is_ok_and(|it| it.elapsed().unwrap_or_default() < LONGEST_START);
+    is_new && process_id(path).and_then(os::status).is_some()
+}
+
 fn open(path: &Path) -> Result<fs_err::File> {
     // To open a pipe would be to wait for ever.
     ensure!(fs_err::metadata(path)?.is_file(), "it is not a file");
@@ -79,23 +91,23 @@ fn other_version(header: &Header) -> String {
 }
 
 impl Recording {
-    /// `None` if its process has not counted anything: it is just starting, or was killed then.
+    /// `None` if its process is just starting.
     pub fn read(path: &Path) -> Result<Option<Self>> {
         Self::read_over(path, None)
     }
 
     /// The same, in the memory of an earlier reading, which saves most of the time.
     pub fn read_over(path: &Path, earlier: Option<Self>) -> Result<Option<Self>> {
-        let name = path.as_os_str().as_encoded_bytes();
-        ensure!(
-            !name.ends_with(UNRECORDED_EXTENSION.as_bytes()),
-            "its process had no room to record, because of a full disk or a limit"
-        );
         let mut file = open(path)?;
         let (mut bytes, mut starts) = earlier.map(|it| (it.bytes, it.starts)).unwrap_or_default();
         bytes.clear();
         starts.values_mut().for_each(Vec::clear);
         let Some(header) = read_header(&mut file, &mut bytes)? else {
+            ensure!(
+                is_starting(path),
+                "it is empty: its process had no room to record (a full disk or a limit) or was killed as it \
+                 started, or the file was truncated"
+            );
             return Ok(None);
         };
         let mut recording = Self {

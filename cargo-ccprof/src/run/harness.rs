@@ -119,11 +119,12 @@ pub fn become_program(mut words: Vec<OsString>) -> Result<()> {
     let is_listing = words.iter().any(|word| word == "--list");
     copy.enter(words.first_mut().context("cargo named no program")?)?;
     let launch = Launch::here(words)?.restored(&surroundings);
-    let mut command = if is_listing {
-        launch.command()
+    // An empty folder's name keeps a program from recording.
+    let mut command = launch.recording(if is_listing {
+        Path::new("")
     } else {
-        launch.recording(&recordings)
-    };
+        &recordings
+    });
     copy.redirect(&mut command);
     Err(command.exec())
         .with_context(|| format!("could not run {}", command.get_program().display()))

@@ -75,18 +75,13 @@ impl Launch {
 
     /// A command that records into a folder.
     pub fn recording(&self, recordings: &Path) -> Command {
-        let mut command = self.command();
-        command.env(super::dir_variable(), recordings);
-        command
-    }
-
-    pub(super) fn command(&self) -> Command {
         let mut words = self.runner.iter().chain(&self.words);
         let mut command = Command::new(words.next().cloned().unwrap_or_default());
         command
             .args(words)
             .env_clear()
             .envs(self.environment.iter().cloned())
+            .env(super::dir_variable(), recordings)
             .current_dir(PathBuf::from(&self.working_directory));
         command
     }

@@ -10,10 +10,6 @@ impl Path {
         Self(0)
     }
 
-    pub fn len(&self) -> usize {
-        self.0
-    }
-
     pub fn is_empty(&self) -> bool {
         self.0 == 0
     }
@@ -61,8 +57,6 @@ pub mod file {
         // SAFETY: the offset is within the file.
         (offset + len <= LEN).then(|| unsafe { start().add(offset) })
     }
-
-    pub fn remove(_: &CStr) {}
 }
 
 pub mod memory {

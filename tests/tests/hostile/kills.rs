@@ -71,7 +71,9 @@ impl<'a> Runs<'a> {
 
     fn check(self) {
         let export = Export::of(self.recordings.path());
-        assert_eq!(losses(&export), [""; 0]);
+        let mut losses = losses(&export);
+        losses.retain(|note| !note.contains("was killed as it started"));
+        assert_eq!(losses, [""; 0]);
         for (metric, each) in [("entries", ENTRIES), ("allocs", 1), ("bytes", BYTES)] {
             let mut counted = below_main_by_thread(&export, metric);
             for (thread, &done) in &self.done {

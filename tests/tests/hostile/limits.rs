@@ -84,7 +84,8 @@ fn threads_past_the_limit_on_names_share_one() {
     for program in every_mode() {
         let export = program.record(&["crowd", "600"]).export;
         program.assert_complete(&export, 600);
-        let threads = export.list("threads");
+        let mut threads = export.list("threads").to_vec();
+        threads.retain(|it| it["name"] != "(unattributed)");
         // `(unnamed)` may have taken a place, and then have no costs.
         assert!((256..=257).contains(&threads.len()));
         assert!(threads.iter().any(|it| it["name"] == "(other threads)"));

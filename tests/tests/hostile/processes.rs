@@ -34,6 +34,27 @@ fn child_processes_count_once_however_they_are_started() {
 }
 
 #[test]
+fn children_without_an_environment_record_where_their_ancestor_does() {
+    for program in every_mode() {
+        let Recorded { run, export, .. } = program.record(&["bare-children"]);
+        assert_eq!(run.stdout, "0\n0\n");
+        program.assert_complete(&export, 2 * 7);
+    }
+    let (project, dir) = (project(), scratch());
+    let program = every_mode().next().unwrap();
+    let mut command = project.ccprof(&["run", "-q", "-o"]);
+    command.arg(dir.path()).args(program.flag());
+    assert_eq!(command.arg("bare-exec").succeed().stdout, "0\n");
+    program.assert_complete(&Export::of(dir.path()), 7);
+
+    // This ancestor has the variable, but does not record.
+    let dir = scratch();
+    let mut command = program.in_shell(r#"env -i "$0" work 1; exit"#, &[], dir.path());
+    command.succeed();
+    assert_eq!(files_in(dir.path()).len(), 0);
+}
+
+#[test]
 fn a_daemon_goes_on_recording_in_a_folder_that_was_named_from_elsewhere() {
     for program in every_mode() {
         let dir = scratch();
@@ -123,7 +144,7 @@ fn a_run_that_records_nothing_does_not_show_the_one_before() {
     let project = BareProject::new("");
     project.ccprof(&["run"]).succeed();
     project.ccprof(&["report"]).succeed();
-    let runner = format!("target.{}.runner='env -i'", ccprof_tests::host());
+    let runner = format!("target.{}.runner='env CCPROF_DIR='", ccprof_tests::host());
     let mut unrecorded = project.ccprof(&["run", "--config", &runner]);
     unrecorded.fail_with("left no recording");
     let mut report = project.ccprof(&["report"]);

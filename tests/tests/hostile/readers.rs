@@ -148,6 +148,15 @@ fn mutants_are_read_or_refused_and_spoil_no_other_recording() {
 }
 
 #[test]
+fn an_empty_recording_is_told_of_as_a_missing_process() {
+    let program = every_mode().next().unwrap();
+    let prelude = r#"cd "$CCPROF_DIR"; touch a.ccrec; head -c 65536 /dev/zero >b.ccrec"#;
+    let export = program.record_after(prelude, &["work", "5"]).export;
+    program.assert_steps(&export, 5);
+    assert_noted(&export, "The costs of 2 of 3 processes are missing");
+}
+
+#[test]
 fn a_pipe_or_a_folder_with_a_recordings_name_is_passed_over() {
     let program = every_mode().next().unwrap();
     let prelude = r#"mkfifo "$CCPROF_DIR/pipe.ccrec"; mkdir "$CCPROF_DIR/folder.ccrec""#;

@@ -45,6 +45,19 @@ fn threads_that_c_makes_have_counts_and_ticks() {
 }
 
 #[test]
+fn the_time_of_a_thread_that_is_never_met_is_in_the_total() {
+    // In the other modes, the compiler adds calls of the recorder to the thread's code.
+    for program in every_mode().filter(|program| !matches!(program.mode, "ldv" | "values")) {
+        let Recorded { run, export, .. } = program.record(&["never-met"]);
+        let [in_thread, in_process] = printed(&run);
+        let cpu_ns = export.total("cpu");
+        let allowed = in_thread * 9 / 10..in_process + in_thread / 2;
+        assert!(allowed.contains(&cpu_ns), "{cpu_ns}, {allowed:?}");
+        assert_noted(&export, "threads that ccprof did not see start");
+    }
+}
+
+#[test]
 fn the_smallest_stacks_have_room_for_ticks_a_fork_and_an_exit() {
     for program in every_mode() {
         let export = program.record(&["small-stacks"]).export;

@@ -11,6 +11,7 @@ use ccprof_recorder::format as raw;
 use foldhash::HashMap;
 
 use super::process::Process;
+use super::process_clock::ProcessClocks;
 use super::symbols::Symbols;
 use super::{Quoting, counts, heap, namesakes, tables};
 use crate::profile::{Costs, Held, Profile, portion};
@@ -39,6 +40,8 @@ struct Totals {
     ticks: HashMap<(u32, u32), u64>,
     /// By thread.
     cpu_ns: Vec<u64>,
+    /// The time that no thread has.
+    unseen_ns: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -60,7 +63,8 @@ impl Follower {
             return Ok(None);
         };
         let process = Process::read_outline(recording)?;
-        let totals = Totals::read(recording, &process)?;
+        let mut totals = Totals::read(recording, &process)?;
+        totals.unseen_ns = totals.unseen_ns.max(self.totals.unseen_ns);
         let outline = outline(recording, process)?;
         let earlier = replace(&mut self.totals, totals);
         let counts = self.totals.since(earlier);
@@ -87,7 +91,10 @@ fn add(figure: &mut u64, amount: u64) {
 
 impl Totals {
     fn read(recording: &Recording, outline: &Process) -> Result<Self> {
+        let mut clocks = ProcessClocks::default();
+        outline.clock.into_iter().for_each(|it| clocks.add(it));
         let mut totals = Self {
+            unseen_ns: clocks.unseen().map_or(0, |thread| thread.cpu_ns),
             counts: vec![Counts::default(); outline.stacks.len()],
             ticks: HashMap::default(),
             cpu_ns: Vec::from_iter(outline.threads.iter().map(|thread| thread.cpu_ns)),
@@ -151,6 +158,7 @@ impl Totals {
             add(&mut counts[stack].cpu_ns, share_ns);
         }
         if let Some(root) = counts.first_mut() {
+            add(&mut root.cpu_ns, self.unseen_ns - earlier.unseen_ns);
             let unsampled = (0..all_ticks.len()).filter(|&thread| all_ticks[thread] == 0);
             unsampled.for_each(|thread| add(&mut root.cpu_ns, cpu_ns(thread)));
         }

@@ -15,6 +15,7 @@ mod namesakes;
 mod outcome;
 mod paths;
 mod process;
+mod process_clock;
 mod quotes;
 mod sites;
 mod sum;
@@ -95,8 +96,7 @@ fn sum(
         }
     }
     if added == 0 {
-        let cause =
-            "no recording has begun: the program is just starting, or was killed as it started";
+        let cause = "no recording has begun: the program is just starting";
         bail!(failures.pop().context(cause)?);
     }
     let mut profile = sum.finish()?;

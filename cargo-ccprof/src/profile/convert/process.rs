@@ -13,6 +13,7 @@ use super::counts::{self, Records};
 use super::heap::ProcessHeap;
 use super::outcome::{self, Losses};
 use super::paths::Paths;
+use super::process_clock::Reading;
 use super::sites::ProcessSites;
 use super::symbols::Module;
 use crate::profile::{
@@ -42,6 +43,7 @@ pub struct Process {
     pub frames: Vec<Frame>,
     pub stacks: Vec<Stack>,
     pub threads: Vec<Thread>,
+    pub clock: Option<Reading>,
     pub records: Records,
     /// The wall time for which the flat profiler was engaged.
     flat_wall: Records,
@@ -109,6 +111,7 @@ impl Process {
         };
         process.read_program(recording)?;
         process.read_names(recording)?;
+        process.clock = Reading::of(recording, &process.threads)?;
         Ok(process)
     }
 
@@ -382,7 +385,7 @@ impl Process {
     }
 
     pub fn into_flat_ticks(mut self) -> Self {
-        (self.back_edges, self.latencies, self.heap) = Default::default();
+        (self.back_edges, self.latencies, self.heap, self.clock) = Default::default();
         self.records = std::mem::take(&mut self.flat_wall);
         self.threads
             .iter_mut()

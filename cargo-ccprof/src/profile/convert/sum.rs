@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::cpu::Clocks;
 use super::outcome::{Endings, Losses};
 use super::process::Process;
+use super::process_clock::ProcessClocks;
 use super::quotes::CentreFiles;
 use super::symbols::Symbols;
 use super::{Quoting, namesakes, tables};
@@ -17,6 +18,7 @@ pub struct Sum {
     merge: Merge,
     symbols: Symbols,
     clocks: Clocks,
+    process_clocks: ProcessClocks,
     centre_files: CentreFiles,
     /// The first process of each build stands for all.
     origins: BTreeMap<Build, Origin>,
@@ -35,6 +37,7 @@ impl Sum {
             merge,
             symbols: Symbols::new(quoting),
             clocks: Clocks::default(),
+            process_clocks: ProcessClocks::default(),
             centre_files: CentreFiles::default(),
             origins: BTreeMap::new(),
             endings: Endings::default(),
@@ -64,6 +67,9 @@ impl Sum {
         first.end_at(ended_ns);
         self.centre_files.add(&process);
         self.clocks.add(&process.threads);
+        if let Some(reading) = process.clock {
+            self.process_clocks.add(reading);
+        }
         let profile = tables::of(process, &mut self.symbols);
         self.clocks.count_ticks(&profile);
         self.merge.add(profile);
@@ -71,6 +77,7 @@ impl Sum {
     }
 
     pub fn finish(mut self) -> Result<Profile> {
+        self.clocks.add(self.process_clocks.unseen().as_slice());
         self.merge.add(self.clocks.unsampled());
         let mut profile = self.merge.finish().context("the recordings are damaged")?;
         namesakes::settle(&mut profile.frames);
@@ -97,6 +104,7 @@ impl Sum {
             run.losses.insert(Loss::Allocations);
             run.notes.push(uncounted_note(crates));
         }
+        run.notes.extend(self.process_clocks.notes());
         run.notes.extend(self.symbols.into_notes());
         Ok(profile)
     }

@@ -11,7 +11,7 @@ use super::process::Process;
 use super::quotes::{Quotes, modified};
 use crate::profile::Location;
 
-/// An executable or library, as a process had loaded it.
+/// A segment of an executable or library, as a process had loaded it.
 pub struct Module {
     pub path: PathBuf,
     pub bias: u64,

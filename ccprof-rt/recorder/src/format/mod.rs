@@ -33,8 +33,6 @@ pub const VERSION: u32 = 3;
 pub const RELEASE: &str = "0.1.0";
 /// The file name extension of recordings.
 pub const EXTENSION: &str = "ccrec";
-/// Ends the name of the empty file that a process leaves if it has no room for a recording.
-pub const UNRECORDED_EXTENSION: &str = "unrecorded.ccrec";
 /// A cache line, so that no two threads write to the same one.
 pub const ALIGN: usize = 64;
 

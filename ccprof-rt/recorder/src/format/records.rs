@@ -92,7 +92,7 @@ pub struct Build {
     pub text_len: u64,
 }
 
-/// A loaded executable or library. The tail is its path.
+/// One segment of a loaded executable or library. The tail is the path.
 #[repr(C)]
 pub struct Module {
     pub(crate) tag: Tag,
@@ -100,9 +100,9 @@ pub struct Module {
     pub text_len: u64,
     /// What was added to the addresses in the file.
     pub bias: u64,
-    /// The first address of its code.
+    /// The segment's first address.
     pub start: u64,
-    /// The address after its code.
+    /// The address after it.
     pub end: u64,
 }
 
@@ -180,6 +180,22 @@ pub struct Thread {
     pub cpu_ns: Counter,
     /// The kernel ticks that fell on them, whether or not the signal arrived.
     pub due_ticks: Counter,
+}
+
+/// The CPU clock of the whole process, against which those of the threads are checked.
+#[repr(C)]
+pub struct ProcessClock {
+    pub(crate) tag: Tag,
+    /// The same in all recordings of one process, before and after `exec`.
+    pub process_key: Counter,
+    /// The clock as this recording began.
+    pub first_ns: Counter,
+    /// Its latest reading.
+    pub last_ns: Counter,
+    /// The time of the recorder's own threads, as of that reading.
+    pub recorder_ns: Counter,
+    /// The number of threads that the recorder has met.
+    pub threads: Counter,
 }
 
 /// A stretch of the recording in which one thread adds its nodes and edges without the lock. The tail
@@ -387,6 +403,7 @@ records! {
     19 => Changes: 8 + [Counter],
     20 => LastUse: 48 + [u8],
     21 => Build: 16 + [u8],
+    28 => ProcessClock: 48 + [u8],
     29 => Chunk: 64 + [u8],
     30 => ValueTable: 2016 + [u8],
 }

@@ -60,6 +60,7 @@ fn restart() {
     local.leased.set(None);
     super::own_threads().for_each(|thread| thread.forget());
     let Some(header) = header() else { return };
+    super::process_clock::restart_in_child();
     thread::begin(header, true);
     if let Some((ledger, start)) = own {
         with_process(|process| thread::occupy(process, ledger, start));

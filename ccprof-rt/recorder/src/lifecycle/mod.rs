@@ -5,6 +5,7 @@
 
 mod fork;
 pub mod local;
+mod process_clock;
 pub mod stand_ins;
 mod thread;
 mod ticks;
@@ -14,12 +15,14 @@ use core::ffi::CStr;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, compiler_fence};
 
-use crate::format::{DEFAULT_MAX_STACKS, DIR_VARIABLE, Flag, Header, Link, MAX_STACKS_VARIABLE};
+use crate::format::{
+    DEFAULT_MAX_STACKS, DIR_VARIABLE, EXTENSION, Flag, Header, Link, MAX_STACKS_VARIABLE,
+};
 use crate::heap::{self, Following};
 use crate::record::{Access, Log, Tables};
 use crate::sys::clock::{self, Clock};
 use crate::sys::lock::{Held, Lock};
-use crate::sys::{self, KeptErrno, process};
+use crate::sys::{self, KeptErrno, Path, process};
 
 pub use thread::attach;
 #[cfg(ccprof_ldv)]
@@ -169,6 +172,7 @@ pub fn start(settings: &Settings) {
         }
         ticks::start(header);
         process::handle_exit::<Exit>();
+        process_clock::start();
     }
     attach();
     with_process(|process| process.tables.log.publish_all());
@@ -185,10 +189,12 @@ impl Process {
     fn new(settings: &Settings) -> Option<Self> {
         // `MAIN` and `OVERFLOW` take two.
         let max_stacks = process::number(MAX_STACKS_VARIABLE, 3..=u32::MAX);
-        let log = Log::create(
-            process::variable(DIR_VARIABLE),
-            max_stacks.unwrap_or(DEFAULT_MAX_STACKS),
-        )?;
+        let mut inherited = Path::new();
+        let folder = process::variable(DIR_VARIABLE).or_else(|| {
+            process::find_ancestors_folder(DIR_VARIABLE, EXTENSION, &mut inherited)?;
+            Some(inherited.as_c_str())
+        });
+        let log = Log::create(folder, max_stacks.unwrap_or(DEFAULT_MAX_STACKS))?;
         let mut tables = Tables::new(log)?;
         if max_stacks.is_none() {
             tables.note_if_set(MAX_STACKS_VARIABLE, "a whole number from 3 to 4294967295");
@@ -230,13 +236,15 @@ fn both_clocks() -> (u64, u64) {
     (ns, fast)
 }
 
-/// Records where the code is, so that the tool can name the places where ticks fell.
+/// Records where each file is loaded, so that the tool can name addresses.
 pub fn note_code() {
     // The loader's lock may be held for ever, by a thread that the fork left behind.
     if header().is_some_and(|header| header.has(Flag::Forked)) {
         return;
     }
-    process::for_each_code(&mut |code| _ = with_process(|process| process.tables.note_code(&code)));
+    process::for_each_segment(&mut |segment| {
+        with_process(|process| process.tables.note_segment(&segment));
+    });
 }
 
 struct Exit;
@@ -251,6 +259,7 @@ impl process::OnExit for Exit {
         header.raise(Flag::Exited);
         heap::census::at_exit();
         note_code();
+        process_clock::read();
         with_process(|process| {
             for ledger in process.tables.ledgers() {
                 ticks::settle_finally(ledger, header);

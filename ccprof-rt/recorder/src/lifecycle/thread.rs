@@ -30,6 +30,7 @@ pub(super) fn begin(header: &Header, is_new: bool) {
         ticks::clocks(id, header)
     });
 
+    super::process_clock::count_thread();
     exit_hook.arm();
     if in_file && !local.ended.get() {
         local.timer.set(Timer::start(id));

@@ -23,7 +23,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use crate::format::{
     Build, Command, Flag, Gaps, Header, Module, Note, Stack, Workspace, frame_kind,
 };
-use crate::sys::{self, process::Code};
+use crate::sys::{self, process::Segment};
 
 pub use frames::Centre;
 pub use index::Index;
@@ -130,15 +130,15 @@ impl Tables {
             .append_text(parts, |note: &mut Note, len| note.text_len = len);
     }
 
-    pub fn note_code(&mut self, code: &Code) {
-        if self.modules.get(code.addresses.start).is_some() {
+    pub fn note_segment(&mut self, segment: &Segment) {
+        if self.modules.get(segment.addresses.start).is_some() {
             return;
         }
         let module = self
             .log
-            .append_text(&[code.path], |module: &mut Module, len| {
-                (module.text_len, module.bias) = (len, code.bias);
-                (module.start, module.end) = (code.addresses.start, code.addresses.end);
+            .append_text(&[segment.path], |module: &mut Module, len| {
+                (module.text_len, module.bias) = (len, segment.bias);
+                (module.start, module.end) = (segment.addresses.start, segment.addresses.end);
             });
         if let Some(module) = module {
             self.modules.insert(module.start, module);

@@ -5,7 +5,9 @@ use core::ops::{Range, RangeInclusive};
 use core::ptr::{null, null_mut};
 use core::str::FromStr;
 
-pub use super::os::process::{arguments, for_each_code, resident_bytes};
+pub use super::os::process::{
+    arguments, find_ancestors_folder, for_each_segment, key, resident_bytes,
+};
 use super::{errno, libc, os};
 
 pub use libc::{abort, pthread_atfork as at_fork};
@@ -45,11 +47,21 @@ pub fn number<T: FromStr + PartialOrd>(name: &CStr, allowed: RangeInclusive<T>) 
     allowed.contains(&number).then_some(number)
 }
 
-/// The machine code of an executable or library.
-pub struct Code<'a> {
+/// A loaded part of an executable or library.
+pub struct Segment<'a> {
     pub path: &'a [u8],
     pub bias: u64,
     pub addresses: Range<u64>,
+    pub is_code: bool,
+}
+
+#[allow(dead_code, reason = "not every build needs it")]
+pub fn for_each_code(visit: &mut dyn FnMut(Segment)) {
+    for_each_segment(&mut |segment| {
+        if segment.is_code {
+            visit(segment);
+        }
+    });
 }
 
 /// Runs a program to its end; false if it could not be started.

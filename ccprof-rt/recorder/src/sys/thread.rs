@@ -2,7 +2,7 @@
 
 use core::ffi::{c_int, c_void};
 use core::ptr::{dangling, null, null_mut};
-use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::clock::Clock;
 pub use super::os::thread::{ThreadId, name, stand_apart};
@@ -94,6 +94,11 @@ pub struct Unseen {
     /// Zero unless it is running.
     handle: AtomicUsize,
     is_dismissed: AtomicBool,
+    routine: AtomicUsize,
+    /// Zero until it has begun.
+    id: AtomicI64,
+    /// Its CPU time as it ended.
+    final_ns: AtomicU64,
 }
 
 impl Unseen {
@@ -101,11 +106,16 @@ impl Unseen {
         Self {
             handle: AtomicUsize::new(0),
             is_dismissed: AtomicBool::new(false),
+            routine: AtomicUsize::new(0),
+            id: AtomicI64::new(0),
+            final_ns: AtomicU64::new(0),
         }
     }
 
     /// `routine` must return once it finds that it is dismissed.
-    pub fn spawn(&self, routine: extern "C" fn(*mut c_void) -> *mut c_void) -> bool {
+    pub fn spawn(&'static self, routine: extern "C" fn(*mut c_void) -> *mut c_void) -> bool {
+        self.routine.store(routine as usize, Relaxed);
+        let this = core::ptr::from_ref(self).cast_mut().cast();
         self.is_dismissed.store(false, Relaxed);
         // The usual 8 MiB would count against the program's limits on addresses and on locked memory.
         const STACK: usize = 128 << 10;
@@ -117,7 +127,7 @@ impl Unseen {
         let is_started = with_signals_blocked(|| unsafe {
             libc::pthread_attr_init(small);
             libc::pthread_attr_setstacksize(small, size);
-            let create = |with| real_create()(self.handle.as_ptr(), with, routine, null_mut()) == 0;
+            let create = |with| real_create()(self.handle.as_ptr(), with, Self::run, this) == 0;
             create(small) || create(null())
         });
         if !is_started {
@@ -126,8 +136,30 @@ impl Unseen {
         is_started
     }
 
+    unsafe extern "C" fn run(this: *mut c_void) -> *mut c_void {
+        let id = ThreadId::current();
+        // SAFETY: `spawn` passed itself, after it had stored a routine.
+        unsafe {
+            let this = &*this.cast::<Self>();
+            this.id.store(id.0.into(), Relaxed);
+            core::mem::transmute::<usize, Routine>(this.routine.load(Relaxed))(null_mut());
+            this.final_ns.store(Clock::cpu(id).now_ns(), Relaxed);
+            this.id.store(0, Relaxed);
+        }
+        null_mut()
+    }
+
+    pub fn cpu_ns(&self) -> u64 {
+        match self.id.load(Relaxed) {
+            0 => self.final_ns.load(Relaxed),
+            id => Clock::cpu(ThreadId(id as _)).now_ns(),
+        }
+    }
+
     /// In a forked child, where it does not exist.
     pub fn forget(&self) {
+        self.id.store(0, Relaxed);
+        self.final_ns.store(0, Relaxed);
         self.handle.store(0, Relaxed);
     }
 

@@ -17,11 +17,11 @@ impl Code<'_> {
         address: u64,
         name: fn(&Binary, u64) -> Option<String>,
     ) -> String {
-        let below = self.modules.iter().filter(|module| module.bias <= address);
-        let Some(module) = below.max_by_key(|module| module.bias) else {
+        let mut modules = self.modules.iter();
+        let Some(module) = modules.find(|module| module.addresses.contains(&address)) else {
             return format!("[{address:#x}]");
         };
-        let offset = address - module.bias;
+        let offset = address.wrapping_sub(module.bias);
         let named = (self.symbols.binary(module)).and_then(|binary| name(binary, offset));
         named.unwrap_or_else(|| {
             let file = module.path.file_name().unwrap_or_default().display();

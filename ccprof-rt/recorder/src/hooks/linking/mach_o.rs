@@ -17,6 +17,19 @@ macro_rules! run_before_main {
 macro_rules! stand_ins {
     () => {
         $crate::stand_in!("_pthread_create", pthread_create);
+        // Objective-C's runtime aborts the fork of a process that has had a second thread, such as the
+        // sampler, unless the program has this section. It looks only at images that have the other.
+        $crate::global_asm!(
+            ".pushsection __DATA,__objc_fork_ok,regular,no_dead_strip",
+            ".byte 0",
+            ".popsection",
+            ".ifndef L_ccprof_image_info",
+            ".pushsection __DATA,__objc_imageinfo,regular,no_dead_strip",
+            "L_ccprof_image_info:",
+            ".long 0, 64",
+            ".popsection",
+            ".endif",
+        );
     };
 }
 

@@ -8,7 +8,7 @@ use super::settle;
 use crate::format::{Flag, Header};
 use crate::lifecycle::local::Position;
 use crate::lifecycle::wall::Jitter;
-use crate::lifecycle::with_process;
+use crate::lifecycle::{process_clock, with_process};
 use crate::record::{Ledger, Tables};
 use crate::sys::thread::{self, Unseen};
 use crate::sys::timer;
@@ -34,6 +34,7 @@ extern "C" fn sample_for_ever(_: *mut c_void) -> *mut c_void {
     let mut jitter = Jitter::new();
     while !SAMPLER.is_dismissed() {
         jitter.sleep(timer::PERIOD_NS);
+        process_clock::read();
         with_process(|process| {
             for ledger in process.tables.ledgers() {
                 sample(&mut process.tables, ledger);

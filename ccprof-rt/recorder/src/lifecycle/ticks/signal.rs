@@ -3,7 +3,7 @@
 use super::settle;
 use crate::format::{Flag, Header};
 use crate::lifecycle::local::{activity, current, local};
-use crate::lifecycle::{header, thread, try_with_process};
+use crate::lifecycle::{header, process_clock, thread, try_with_process};
 use crate::record;
 use crate::sys::thread::Unseen;
 use crate::sys::timer::{self, OnTick};
@@ -48,6 +48,10 @@ fn charge(address: u64) -> Option<()> {
     ledger.ticks_charged.set(due);
     if ticks == 0 {
         return None;
+    }
+    // For a program that is killed.
+    if ledger.record.due_ticks.get() % 8 < ticks {
+        process_clock::read();
     }
     let activity = activity();
     if ledger.needs_sample_room() {

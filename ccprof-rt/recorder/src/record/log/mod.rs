@@ -9,10 +9,7 @@ use core::ops::Range;
 use core::ptr::NonNull;
 
 pub use self::chunk::Cursor;
-use crate::format::{
-    ALIGN, Chunk, EXTENSION, Flag, Header, MAGIC, RELEASE, Record, Tag, UNRECORDED_EXTENSION,
-    VERSION,
-};
+use crate::format::{ALIGN, Chunk, EXTENSION, Flag, Header, MAGIC, RELEASE, Record, Tag, VERSION};
 use crate::sys::clock::Clock;
 use crate::sys::thread::ThreadId;
 use crate::sys::{Path, file, memory};
@@ -218,7 +215,7 @@ impl Log {
             })
     }
 
-    /// Readers pass over the file until now, and so over that of a process that is killed earlier.
+    /// Until now, readers take the file for an empty one.
     pub fn publish_all(&mut self) {
         self.publish(0);
         self.header().magic.publish(u64::from_ne_bytes(MAGIC));
@@ -264,16 +261,10 @@ unsafe fn tags_in(
 }
 
 /// Creates a recording in `folder`, to which it adds the name, and maps the start. Without room for
-/// that, it leaves an empty file that says so.
+/// that, the empty file tells of the process.
 fn begin_file(folder: &mut Path) -> Option<NonNull<u8>> {
-    let folder_len = folder.len();
     file::create_in(folder, EXTENSION)?;
-    file::map_extension(folder.as_c_str(), 0, memory::GRANULE).or_else(|| {
-        file::remove(folder.as_c_str());
-        folder.truncate(folder_len);
-        file::create_in(folder, UNRECORDED_EXTENSION);
-        None
-    })
+    file::map_extension(folder.as_c_str(), 0, memory::GRANULE)
 }
 
 /// The items after a record, with any that only fill its last cache line.

@@ -11,6 +11,8 @@ pub struct Clock(pub(super) i32);
 impl Clock {
     pub const CALENDAR: Self = Self(0);
     pub const MONOTONIC: Self = Self(1);
+    /// The CPU time of all the threads that the process has had.
+    pub const PROCESS: Self = Self(2);
 
     /// A thread's exact CPU time.
     pub fn cpu(thread: ThreadId) -> Self {

@@ -1,6 +1,6 @@
 //! The C library as glibc and musl present it on x86-64 and AArch64.
 
-use core::ffi::{c_char, c_int, c_long, c_uint, c_void};
+use core::ffi::{c_char, c_int, c_long, c_uint, c_ulong, c_void};
 
 use crate::sys::libc::Timespec;
 
@@ -27,6 +27,7 @@ pub const SI_TIMER: c_int = -2;
 pub const SIGEV_THREAD_ID: c_int = 4;
 pub const PR_SET_NAME: c_int = 15;
 pub const PR_GET_NAME: c_int = 16;
+pub const AT_SECURE: c_ulong = 23;
 pub const PT_LOAD: u32 = 1;
 pub const PF_X: u32 = 1;
 pub const CLOSE_RANGE_UNSHARE: c_long = 2;
@@ -136,6 +137,7 @@ unsafe extern "C" {
 
     pub safe fn __errno_location() -> *mut c_int;
     pub safe fn __libc_current_sigrtmin() -> c_int;
+    pub safe fn getauxval(name: c_ulong) -> c_ulong;
     #[cfg(target_env = "gnu")]
     pub safe fn on_exit(hook: extern "C" fn(c_int, usize), argument: usize) -> c_int;
     pub safe fn sysconf(name: c_int) -> c_long;

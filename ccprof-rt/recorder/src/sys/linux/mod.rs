@@ -1,6 +1,7 @@
 //! What is particular to Linux.
 
 mod actions;
+mod ancestors;
 pub mod clock;
 pub mod libc;
 pub mod locking;

@@ -2,8 +2,9 @@
 
 use core::ffi::{CStr, c_char, c_int, c_void};
 
+pub use super::ancestors::find_ancestors_folder;
 use super::read_start;
-use crate::sys::process::Code;
+use crate::sys::process::Segment;
 use crate::sys::{Path, Text, libc};
 
 /// The start of the command line, with a NUL after each word.
@@ -25,15 +26,27 @@ pub fn resident_bytes() -> u64 {
     pages.unwrap_or(0) * libc::sysconf(libc::SC_PAGESIZE) as u64
 }
 
+/// Tells this process from others, and lasts through `exec`. Its id alone repeats among containers.
+pub fn key() -> u64 {
+    let status = read_start::<512>(c"/proc/self/stat");
+    let after_name = status
+        .rsplit(|&byte| byte == b')')
+        .next()
+        .unwrap_or_default();
+    let started = after_name.split(|&byte| byte == b' ').nth(20);
+    let started: Option<u64> = started.and_then(|it| str::from_utf8(it).ok()?.parse().ok());
+    started.unwrap_or(0) << 22 | libc::getpid() as u64
+}
+
 /// Calls `visit` with the loader's lock held.
-pub fn for_each_code(mut visit: &mut dyn FnMut(Code)) {
+pub fn for_each_segment(mut visit: &mut dyn FnMut(Segment)) {
     unsafe extern "C" fn each(
         object: *const libc::LoadedObject,
         _: usize,
         visit: *mut c_void,
     ) -> c_int {
         // SAFETY: the loader describes a loaded object, and `visit` is what was passed below.
-        let (object, visit) = unsafe { (&*object, &mut *visit.cast::<&mut dyn FnMut(Code)>()) };
+        let (object, visit) = unsafe { (&*object, &mut *visit.cast::<&mut dyn FnMut(Segment)>()) };
         // SAFETY: the object's name and headers last while the loader's lock is held.
         let (name, headers) = unsafe {
             (
@@ -48,17 +61,15 @@ pub fn for_each_code(mut visit: &mut dyn FnMut(Code)) {
                 libc::readlink(c"/proc/self/exe".as_ptr(), buffer, len)
             });
         }
-        for header in headers
-            .iter()
-            .filter(|h| h.kind == libc::PT_LOAD && h.flags & libc::PF_X != 0)
-        {
+        for header in headers.iter().filter(|h| h.kind == libc::PT_LOAD) {
             let start = object.bias.wrapping_add(header.address);
             let path = if executable.is_empty() {
                 name.to_bytes()
             } else {
                 &executable
             };
-            visit(Code {
+            visit(Segment {
+                is_code: header.flags & libc::PF_X != 0,
                 path,
                 bias: object.bias,
                 addresses: start..start + header.memory_size,

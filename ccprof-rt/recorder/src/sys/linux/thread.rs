@@ -9,7 +9,7 @@ use crate::sys::thread::Name;
 use crate::sys::{Text, libc};
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct ThreadId(pub(super) i32);
+pub struct ThreadId(pub(in crate::sys) i32);
 
 impl ThreadId {
     /// All zeros.

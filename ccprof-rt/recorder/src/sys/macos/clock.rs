@@ -16,6 +16,7 @@ impl Clock {
     pub const CALENDAR: Self = Self::System(libc::CLOCK_REALTIME);
     /// `CLOCK_MONOTONIC` has only microseconds, and goes on while the machine sleeps.
     pub const MONOTONIC: Self = Self::System(libc::CLOCK_UPTIME_RAW);
+    pub const PROCESS: Self = Self::System(libc::CLOCK_PROCESS_CPUTIME_ID);
 
     /// A thread's CPU time.
     pub fn cpu(thread: ThreadId) -> Self {

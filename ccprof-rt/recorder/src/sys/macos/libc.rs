@@ -18,6 +18,7 @@ pub const SIG_SETMASK: c_int = 3;
 pub const PTHREAD_CANCEL_DISABLE: c_int = 0;
 pub const CLOCK_REALTIME: c_int = 0;
 pub const CLOCK_UPTIME_RAW: c_int = 8;
+pub const CLOCK_PROCESS_CPUTIME_ID: c_int = 12;
 pub const THREAD_BASIC_INFO: c_int = 3;
 pub const TH_STATE_RUNNING: c_int = 1;
 pub const MACH_TASK_BASIC_INFO: c_int = 20;

@@ -2,9 +2,9 @@
 
 use core::ffi::{CStr, c_char};
 
-use crate::sys::Text;
-use crate::sys::libc::{self, ImageHeader, LoadCommand, Segment, TaskInfo};
-use crate::sys::process::Code;
+use crate::sys::libc::{self, ImageHeader, LoadCommand, TaskInfo};
+use crate::sys::process::Segment;
+use crate::sys::{Path, Text};
 
 /// The start of the command line, with a NUL after each word. Not after `main` has begun.
 pub fn arguments() -> Text<4096> {
@@ -31,7 +31,17 @@ pub fn resident_bytes() -> u64 {
     info.map_or(0, |info| info.resident_size)
 }
 
-pub fn for_each_code(visit: &mut dyn FnMut(Code)) {
+/// Tells this process from others, and lasts through `exec`.
+pub fn key() -> u64 {
+    libc::getpid() as u64
+}
+
+/// There is no `/proc` to find one in.
+pub fn find_ancestors_folder(_: &CStr, _: &str, _: &mut Path) -> Option<()> {
+    None
+}
+
+pub fn for_each_segment(visit: &mut dyn FnMut(Segment)) {
     for index in 0..libc::_dyld_image_count() {
         let (header, name) = (
             libc::_dyld_get_image_header(index),
@@ -52,7 +62,7 @@ unsafe fn visit_image(
     header: *const ImageHeader,
     mut path: &[u8],
     bias: u64,
-    visit: &mut dyn FnMut(Code),
+    visit: &mut dyn FnMut(Segment),
 ) {
     // SAFETY: the caller's promise. The commands lie end to end after the header, aligned.
     unsafe {
@@ -63,11 +73,12 @@ unsafe fn visit_image(
         let mut command = header.add(1).cast::<LoadCommand>();
         for _ in 0..(*header).command_count {
             let segment =
-                ((*command).kind == libc::LC_SEGMENT_64).then(|| &*command.cast::<Segment>());
-            if let Some(segment) = segment.filter(|it| it.protection & libc::VM_PROT_EXECUTE != 0) {
+                ((*command).kind == libc::LC_SEGMENT_64).then(|| &*command.cast::<libc::Segment>());
+            if let Some(segment) = segment.filter(|it| it.protection != 0) {
                 let start = bias.wrapping_add(segment.address);
                 let addresses = start..start + segment.size;
-                visit(Code {
+                visit(Segment {
+                    is_code: segment.protection & libc::VM_PROT_EXECUTE != 0,
                     path,
                     bias,
                     addresses,

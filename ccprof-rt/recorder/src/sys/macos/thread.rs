@@ -7,7 +7,7 @@ use crate::sys::libc::{self, ThreadInfo};
 use crate::sys::thread::Name;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct ThreadId(pub(super) libc::Port);
+pub struct ThreadId(pub(in crate::sys) libc::Port);
 
 impl ThreadId {
     /// All zeros.
