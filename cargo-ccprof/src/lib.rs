@@ -5,6 +5,7 @@
 //! | module | job |
 //! |---|---|
 //! | `console` | warnings, errors and progress on stderr; `--quiet` and `--color` |
+//! | `paths`, `origin` | where a source file is, and whose code it holds |
 //! | `instrument` | the rustc wrapper, and the runtime that it links in |
 //! | `run` | drives cargo, and starts the program |
 //! | `recording` | reads the file that a process counts into |
@@ -26,7 +27,9 @@ mod export;
 #[cfg(test)]
 mod fuzz;
 mod instrument;
+mod origin;
 mod output;
+mod paths;
 mod profile;
 mod recording;
 mod run;

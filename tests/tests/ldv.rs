@@ -78,6 +78,7 @@ fn known_biographies_are_classified_rightly_in_both_profiles() {
             cases.len()
         );
         assert_states_add_up(&run.export);
+        assert_eq!(run.export.json["run"]["heap"], "all");
     }
 }
 
@@ -295,6 +296,39 @@ fn with_c_code_linked_void_and_drag_are_upper_bounds() {
         report.contains("Drag and void are upper bounds") && report.contains("void ≤"),
         "{report}"
     );
+}
+
+#[test]
+fn so_they_are_with_assembly_or_another_system_call() {
+    let project = Project::fixture("heap");
+    for program in ["by_assembly", "by_system_call"] {
+        let run = at_marks(&project, &["--bin", program], |_| {}).complete();
+        assert_eq!(run.export.json["run"]["heap"], "of_rust", "{program}");
+    }
+}
+
+#[test]
+fn a_dependencys_drop_is_no_use_however_paths_are_remapped() {
+    let project = Project::fixture("heap");
+    let flags = format!("--remap-path-prefix={}=/elsewhere", project.dir.display());
+    let run = at_marks(&project, &["--bin", "borrowed"], |command| {
+        _ = command.env("CARGO_ENCODED_RUSTFLAGS", flags)
+    });
+    assert_eq!(states_of(&run.export, "table"), "use drag");
+    assert_eq!(run.export.json["run"]["heap"], "all");
+    let report = ccprof(&["report", "--ldv"]).arg(&run.dir).succeed().stdout;
+    assert!(
+        report.contains("a read at src/bin/borrowed.rs:7"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_drop_in_a_rust_dylib_is_no_use() {
+    let run = at_marks(&Project::fixture("dynamic"), &[], |_| {}).complete();
+    assert_eq!(states_of(&run.export, "dynamic::main;words"), "void");
+    // The standard library is then a shared one, which has no barrier.
+    assert_eq!(run.export.json["run"]["heap"], "of_rust");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use crate::origin::is_standard;
 use crate::profile::{Category, FrameId, Line, Location, Profile};
 
 /// Both lists are by descending ticks.
@@ -109,7 +110,7 @@ pub fn lines_to_blame(location: &Location) -> Vec<SourceLine<'_>> {
     // The optimiser can leave a caller's line on an instruction of an inlined function.
     let is_standard = |line: &SourceLine| {
         let crates = ["core::", "alloc::", "std::"];
-        is_standard_library(line.file) || crates.iter().any(|it| line.function.starts_with(it))
+        is_standard(line.file.as_ref()) || crates.iter().any(|it| line.function.starts_with(it))
     };
     let outside: Vec<SourceLine> = known().filter(|line| !is_standard(line)).collect();
     if outside.is_empty() {
@@ -131,17 +132,6 @@ fn source_line(line: &Line) -> Option<SourceLine<'_>> {
 /// A line of libc's assembly adds nothing to the name of its function.
 fn is_system_library(line: &SourceLine) -> bool {
     !line.file.ends_with(".rs") && line.text.is_none()
-}
-
-fn is_standard_library(file: &str) -> bool {
-    const PREFIXES: [&str; 5] = [
-        "/rustc/",
-        "/rust/deps/",
-        "library/core/",
-        "library/alloc/",
-        "library/std/",
-    ];
-    PREFIXES.iter().any(|prefix| file.starts_with(prefix)) || file.contains("/rustlib/src/rust/")
 }
 
 fn hottest_first<K>(ticks: BTreeMap<K, u64>) -> Vec<(K, u64)> {

@@ -13,6 +13,8 @@ use crate::profile::{Frame, StackId, printable};
 const NS_PER_US: u64 = 1000;
 /// The viewer's "short-lived", set to the 10 ms of ccprof's temporary blocks.
 const SHORT_LIFE_US: u64 = 10_000;
+/// The viewer demands two figures that are not recorded, and of a file's own text it shows the command first.
+const BOUNDS: &str = "\n  Note:    each Max is a lower bound, and each avg lifetime is an upper bound unless At t-end is 0";
 
 #[derive(Serialize)]
 struct Point<'f> {
@@ -93,11 +95,9 @@ fn write_header(tree: &CallTree, out: &mut impl Write) -> io::Result<()> {
         r#"{},"mode":"rust-heap","verb":"Allocated","bkacc":false,"#,
         start()
     )?;
-    write!(
-        out,
-        r#""cmd":{},"pid":"unknown","#,
-        json!(run.command_line())
-    )?;
+    let caveat = run.heap.map_or("", |_| BOUNDS);
+    let command = format!("{}{caveat}", run.command_line());
+    write!(out, r#""cmd":{},"pid":"unknown","#, json!(command))?;
     if run.heap.is_none() {
         let end_us = tree.cpu_ns() / NS_PER_US;
         return write!(

@@ -18,6 +18,8 @@ use super::notes::Notes;
 use super::shadow::{Replacements, Shadow};
 use super::tools::joined;
 use super::{HeapMode, Settings, fingerprint, probes};
+use crate::origin::is_packaged;
+use crate::paths::Paths;
 
 /// Tells `#[cost_centre]` to expand.
 const INSTRUMENT_VARIABLE: &str = "CCPROF_INSTRUMENT";
@@ -51,6 +53,9 @@ impl<'a> Compilation<'a> {
             .any(|library| !library.contains("malloc") && !library.ends_with("pthread"));
         notes.has_shared_recorder |= invocation.shares_libraries();
         notes.remappings.extend(invocation.remappings());
+        if settings.has_passes() {
+            notes.crates.add(&invocation.crate_name);
+        }
         notes.pass_on(&invocation)?;
         settings.support.link_into(&invocation.out_dir)?;
         Ok(Self {
@@ -241,15 +246,28 @@ impl<'a> Compilation<'a> {
     fn finish(&self, attempt: Attempt, shadow: Option<&Shadow>) -> Result<Attempt> {
         if attempt.status.success() {
             self.mend_dep_info(shadow)?;
-            match self.invocation.linked_file() {
-                Some(program) if self.settings.barrier().is_some() => {
-                    sites::append_to(&program, self.notes.links_native_code)?;
-                }
-                Some(program) if self.settings.has_probes() => _ = probes::prune(&program)?,
-                _ => {}
+            if let Some(program) = self.invocation.linked_file() {
+                self.finish_linked(&program)?;
             }
         }
         Ok(attempt)
+    }
+
+    /// Does what `--ldv` and `--values` need done to a program or a shared library.
+    fn finish_linked(&self, program: &Path) -> Result<()> {
+        let (crates, paths) = (
+            &self.notes.crates,
+            &Paths {
+                workspace: env::current_dir()?.display().to_string(),
+                remappings: self.notes.remappings.clone(),
+            },
+        );
+        if self.settings.barrier().is_some() {
+            sites::append_to(program, crates, paths, self.notes.links_native_code)?;
+        } else if self.settings.has_probes() {
+            probes::prune(program, crates, paths)?;
+        }
+        Ok(())
     }
 
     /// Makes cargo watch the original sources, and the wrapper's settings.
@@ -299,11 +317,4 @@ fn highest_source_folder() -> PathBuf {
     package
         .filter(|folder| is_packaged(folder))
         .unwrap_or_else(|| PathBuf::from("/"))
-}
-
-/// Whether cargo has unpacked or vendored a package in this folder.
-pub fn is_packaged(folder: &Path) -> bool {
-    [".cargo-ok", ".cargo-checksum.json"]
-        .iter()
-        .any(|mark| folder.join(mark).exists())
 }

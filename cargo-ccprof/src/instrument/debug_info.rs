@@ -56,12 +56,30 @@ impl<'data> DebugInfo<'data> {
         Ok(None)
     }
 
+    /// The entries just below a unit's root, in order. Those that are namespaces are crates, and have their names.
+    pub fn crates_in(&self, unit: &Unit) -> Result<Vec<(UnitOffset, Option<String>)>> {
+        let (mut tree, mut found) = (unit.entries_tree(None)?, Vec::new());
+        let mut children = tree.root()?.children();
+        while let Some(child) = children.next()? {
+            let entry = child.entry();
+            let name = (entry.attr_value(gimli::DW_AT_name))
+                .filter(|_| entry.tag() == gimli::DW_TAG_namespace);
+            found.push((entry.offset(), self.text(unit, name)));
+        }
+        Ok(found)
+    }
+
     /// The file that holds a declaration.
     pub fn file_of(&self, unit: &Unit, declaration: &Entry) -> Option<String> {
         let AttributeValue::FileIndex(number) = declaration.attr_value(gimli::DW_AT_decl_file)?
         else {
             return None;
         };
+        self.file(unit, number)
+    }
+
+    /// By its number in the unit's line table.
+    pub fn file(&self, unit: &Unit, number: u64) -> Option<String> {
         let header = unit.line_program.as_ref()?.header();
         let file = header.file(number)?;
         let parts = [

@@ -184,11 +184,13 @@ impl Invocation {
 
     /// The program or the shared library that it makes, if any.
     pub fn linked_file(&self) -> Option<PathBuf> {
-        let name = match self.is_of_type(&["cdylib"]) {
+        let is_library = self.is_of_type(&["cdylib", "dylib"]);
+        let name = match is_library {
             true => format!("lib{}.so", self.unit()),
             false => self.unit(),
         };
-        Some(self.out_dir.join(name)).filter(|file| self.is_linked() && file.is_file())
+        Some(self.out_dir.join(name))
+            .filter(|file| (is_library || self.is_linked()) && file.is_file())
     }
 
     /// The libraries of its direct dependencies.

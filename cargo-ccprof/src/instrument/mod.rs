@@ -17,6 +17,7 @@ pub mod hooks;
 mod inclusions;
 mod invocation;
 mod notes;
+pub mod own_code;
 pub mod probes;
 pub mod recipe;
 mod root_line;

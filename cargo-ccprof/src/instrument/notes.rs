@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::invocation::Invocation;
+use super::own_code::Crates;
 use crate::profile::{Loss, Run};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,8 @@ pub struct Notes {
     pub gaps: BTreeSet<String>,
     /// A pool's threads cannot be told from others, so no thread may keep its starter's stack.
     pub has_unhooked_pool: bool,
+    /// Only under `--ldv` and `--values`.
+    pub crates: Crates,
     /// `--ldv` cannot see its reads.
     pub links_native_code: bool,
     /// A Rust `dylib` takes the recorder from a library of its own, which the program must find.
@@ -40,6 +43,7 @@ impl Notes {
             all.sentences.extend(notes.sentences);
             all.losses.extend(notes.losses);
             all.remappings.extend(notes.remappings);
+            all.crates.extend(notes.crates);
             all.gaps.extend(notes.gaps);
             all.has_unhooked_pool |= notes.has_unhooked_pool;
             all.has_shared_recorder |= notes.has_shared_recorder;

@@ -8,9 +8,7 @@ use cargo_metadata::semver::Version;
 
 use super::fingerprint;
 use super::tools::{compile, joined, output_of};
-
-/// What the recorder's source files are called in debug information.
-pub const RECORDER_SOURCES: &str = "/ccprof/recorder";
+use crate::origin::RECORDER_SOURCES;
 
 const MACROS: &str = include_str!("support/macros.rs");
 const ALLOCATOR: &str = include_str!("support/allocator.rs");

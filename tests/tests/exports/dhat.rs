@@ -38,6 +38,7 @@ fn dhats_viewer_shows_our_totals() {
             "{text}"
         );
         if case.metrics().contains(&"peak") {
+            assert!(text.contains("each Max is a lower bound"), "{text}");
             assert_eq!(
                 figures(root, "At t-gmax:"),
                 [case.total("peak"), case.blocks("peak_blocks")]

@@ -4,6 +4,7 @@
 
 pub mod sites;
 mod sysroot;
+mod unseen;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -63,27 +64,36 @@ impl Barrier {
         parent: &Path,
         is_quiet: bool,
     ) -> Result<Self> {
-        let name = fingerprint((
-            recipe,
-            support.folder.file_name(),
-            sysroot::original(recipe)?,
+        // The standard library is the same whatever the project's flags, which only the tests depend on.
+        let original = sysroot::original(recipe)?;
+        let toolchain = (
+            recipe.rustc_version,
+            recipe.target,
+            &original,
             llvm_options(),
-            SELF_TEST,
-        ));
+        );
+        let instrumented = || {
+            cache::copy_or_make(parent, &fingerprint(&toolchain), |folder| {
+                if !is_quiet {
+                    crate::console::print_status(
+                        "Preparing the standard library for --ldv, once for this toolchain",
+                    );
+                }
+                sysroot::instrument(recipe, folder)
+            })
+        };
+        let name = fingerprint((recipe, support.folder.file_name(), &toolchain, SELF_TEST));
         let folder = cache::copy_or_make(parent, &name, |folder| {
-            if !is_quiet {
-                crate::console::print_status(
-                    "Preparing the standard library for --ldv, once for this toolchain",
-                );
-            }
-            match first_failure(recipe, support, folder)? {
+            match first_failure(support, instrumented)? {
                 Some(reason) => Ok(fs_err::write(folder.join(FAILED), reason)?),
                 None => Ok(()),
             }
         })?;
         Ok(match std::fs::read_to_string(folder.join(FAILED)) {
             Ok(reason) => Self::Failed { reason },
-            Err(_) => Self::Working { sysroot: folder },
+            Err(_) => Self::Working {
+                sysroot: instrumented()?,
+            },
         })
     }
 
@@ -135,7 +145,10 @@ pub(super) fn wrapping_arguments() -> impl Iterator<Item = String> {
 }
 
 /// Tries the program's own code first, since that is quick. An error says nothing of the toolchain.
-fn first_failure(recipe: &Recipe, support: &Support, folder: &Path) -> Result<Option<String>> {
+fn first_failure(
+    support: &Support,
+    sysroot: impl Fn() -> Result<PathBuf>,
+) -> Result<Option<String>> {
     let scratch = tempfile::tempdir()?;
     let failure = |sysroot: &Path, code: &str| {
         let (mut rustc, program) = support.self_test(SELF_TEST, scratch.path())?;
@@ -163,8 +176,8 @@ fn first_failure(recipe: &Recipe, support: &Support, folder: &Path) -> Result<Op
     if let Some(reason) = failure(Path::new(""), "a program")? {
         return Ok(Some(reason));
     }
-    match sysroot::instrument(recipe, folder) {
-        Ok(()) => failure(folder, "the standard library"),
+    match sysroot() {
+        Ok(folder) => failure(&folder, "the standard library"),
         // A full disk may pass.
         Err(error) if error.is::<std::io::Error>() => Err(error),
         Err(error) => Ok(Some(format!(

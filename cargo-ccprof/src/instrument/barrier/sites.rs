@@ -3,19 +3,22 @@
 //! Going outwards from a read, through inlined calls and then through frames, the first function
 //! that is the program's own makes it a use, and the first that drops makes it none.
 
-use std::collections::HashMap;
+use std::collections::hash_map::Entry::{Occupied, Vacant};
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::Path;
 
 use addr2line::gimli::{self, AttributeValue, UnitOffset};
 use anyhow::{Context, Result};
 use ccprof_recorder::format::{SiteFooter, site};
-use object::read::elf::{Dyn, ElfFile64};
+use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol};
 
-use crate::instrument::compilation::is_packaged;
-use crate::instrument::debug_info::DebugInfo;
-use crate::instrument::recipe::RECORDER_SOURCES;
+use super::unseen;
+use crate::instrument::debug_info::{DebugInfo, Entry, Unit};
+use crate::instrument::own_code::{self, Crates};
+use crate::origin::CodeOrigin;
+use crate::paths::Paths;
 
 /// A library's functions whose reads are no use: they drop a value, or move it as it grows.
 const UPKEEP: &[&str] = &[
@@ -31,115 +34,103 @@ const UPKEEP: &[&str] = &[
 /// Those that a drop may call, and whose reads are a use all the same.
 const WORK: &[&str] = &["flush", "flush_buf"];
 
-/// Whether a source file is neither the standard library's nor a dependency's.
-pub fn is_own(file: &str) -> bool {
-    let elsewhere = ["/lib/rustlib/src/", "/registry/src/", "/git/checkouts/"];
-    let virtual_roots = ["/rustc/", "/rust/deps/", RECORDER_SOURCES];
-    !elsewhere.iter().any(|part| file.contains(part))
-        && !virtual_roots.iter().any(|root| file.starts_with(root))
-        && !Path::new(file).ancestors().skip(1).any(is_packaged)
-}
-
 /// `links_native_code` is what the compiler's arguments have told.
-pub fn append_to(program: &Path, links_native_code: bool) -> Result<()> {
+pub fn append_to(
+    program: &Path,
+    crates: &Crates,
+    paths: &Paths,
+    links_native_code: bool,
+) -> Result<()> {
     let bytes = fs_err::read(program)?;
     let file = ElfFile64::<object::LittleEndian>::parse(&*bytes)?;
-    let code = file
-        .section_by_name(".text")
-        .context("the program has no code")?;
-    let mut map = map_of_code(&file, &code, site::LIBRARY)?;
-    let has_foreign_code = links_native_code || needs_other_libraries(&file)?;
+    let info = DebugInfo::read(&file)?;
+    let mut map = CodeMap::new(&file, &info, crates, paths, site::LIBRARY)?;
+    let misses_reads = links_native_code
+        || map.has_unchecked_loads
+        || unseen::may_read_unseen(&file, &info, paths)?;
     let footer = [
-        code.address(),
-        code.size(),
-        has_foreign_code.into(),
+        map.start,
+        map.sites.len() as u64,
+        misses_reads.into(),
         SiteFooter::MAGIC,
     ];
-    map.extend(footer.iter().flat_map(|word| word.to_ne_bytes()));
+    (map.sites).extend(footer.iter().flat_map(|word| word.to_ne_bytes()));
+    own_code::append_to(program, &map.own_functions)?;
     Ok(fs_err::OpenOptions::new()
         .append(true)
         .open(program)?
-        .write_all(&map)?)
+        .write_all(&map.sites)?)
 }
 
-/// A [`site`] for each byte of the code. The recorder's functions count as `recorder`.
-pub fn map_of_code<'data>(
-    file: &impl Object<'data>,
-    code: &impl ObjectSection<'data>,
-    recorder: u8,
-) -> Result<Vec<u8>> {
-    let info = DebugInfo::read(file)?;
-    let mut map = Map {
-        info: &info,
-        recorder,
-        start: code.address(),
-        sites: vec![site::UNKNOWN; code.size() as usize],
-        known: HashMap::new(),
-    };
-    // Some of the standard library's own dependencies have no debug information.
-    for symbol in file
-        .symbols()
-        .filter(|symbol| symbol.name().is_ok_and(|name| name.starts_with("_R")))
-    {
-        let site = if symbol.name()?.contains("drop_in_place") {
-            site::UPKEEP
-        } else {
-            site::LIBRARY
-        };
-        map.code(symbol.address(), symbol.size()).fill(site);
-    }
-    (0..info.units.len()).try_for_each(|unit| map.paint(unit))?;
-    for symbol in file.symbols().filter(|symbol| {
-        symbol
-            .name()
-            .is_ok_and(|name| name.starts_with("__wrap_") || name.starts_with("__asan_"))
-    }) {
-        map.code(symbol.address(), symbol.size())
-            .fill(site::RECORDER);
-    }
-    Ok(map.sites)
-}
-
-/// Than those of the C library, which every program has.
-fn needs_other_libraries(file: &ElfFile64<object::LittleEndian>) -> Result<bool> {
-    const USUAL: &[&str] = &[
-        "ld-",
-        "libc.",
-        "libm.",
-        "libgcc_s.",
-        "libdl.",
-        "libpthread.",
-        "librt.",
-        "libutil.",
-    ];
-
-    let (table, endian) = (file.elf_section_table(), file.endian());
-    let Some((entries, strings)) = table.dynamic(endian, file.data())? else {
-        return Ok(false);
-    };
-    let strings = table.strings(endian, file.data(), strings)?;
-    let needed = entries
-        .iter()
-        .filter(|entry| entry.tag(endian) == object::elf::DT_NEEDED);
-    let mut names = needed.filter_map(|entry| entry.string(endian, strings).ok());
-    Ok(names.any(|name| !USUAL.iter().any(|usual| name.starts_with(usual.as_bytes()))))
-}
-
-struct Map<'a, 'data> {
-    info: &'a DebugInfo<'data>,
-    recorder: u8,
+/// What each part of a program's code is.
+pub struct CodeMap {
     start: u64,
-    sites: Vec<u8>,
+    /// A [`site`] for each byte.
+    pub sites: Vec<u8>,
+    pub own_functions: BTreeSet<String>,
+    has_unchecked_loads: bool,
+}
+
+impl CodeMap {
+    /// The recorder's functions count as `recorder`.
+    pub fn new<'data>(
+        file: &impl Object<'data>,
+        info: &DebugInfo<'data>,
+        crates: &Crates,
+        paths: &Paths,
+        recorder: u8,
+    ) -> Result<Self> {
+        let code = file.section_by_name(".text");
+        let code = code.context("the program has no code")?;
+        let mut painter = Painter {
+            map: Self {
+                start: code.address(),
+                sites: vec![site::UNKNOWN; code.size() as usize],
+                own_functions: BTreeSet::new(),
+                has_unchecked_loads: false,
+            },
+            info,
+            crates,
+            paths,
+            recorder,
+            known: HashMap::new(),
+            namespaces: HashMap::new(),
+        };
+        let symbols = || {
+            file.symbols()
+                .filter_map(|it| Some((it.name().ok()?, it.address(), it.size())))
+        };
+        // Some of the standard library's own dependencies have no debug information.
+        for (name, address, len) in symbols().filter(|(name, ..)| name.starts_with("_R")) {
+            let is_drop = name.contains("drop_in_place") || name.contains("drop_glue");
+            (painter.code(address, len)).fill(if is_drop { site::UPKEEP } else { site::LIBRARY });
+        }
+        (0..info.units.len()).try_for_each(|unit| painter.paint(unit))?;
+        for (name, address, len) in symbols() {
+            if name.starts_with("__wrap_") || name.starts_with("__asan_") {
+                painter.code(address, len).fill(site::RECORDER);
+            }
+        }
+        Ok(painter.map)
+    }
+}
+
+struct Painter<'a, 'data> {
+    map: CodeMap,
+    info: &'a DebugInfo<'data>,
+    crates: &'a Crates,
+    paths: &'a Paths,
+    recorder: u8,
     /// By the unit and the entry that declare a function.
     known: HashMap<(gimli::UnitSectionOffset, UnitOffset), u8>,
+    /// Each unit's [`DebugInfo::crates_in`].
+    namespaces: HashMap<gimli::UnitSectionOffset, Vec<(UnitOffset, Option<String>)>>,
 }
 
-impl Map<'_, '_> {
+impl Painter<'_, '_> {
     /// Empty for what the linker dropped, whose address is outside the code.
     fn code(&mut self, address: u64, len: u64) -> &mut [u8] {
-        let from = self
-            .sites
-            .get_mut(address.wrapping_sub(self.start) as usize..);
+        let from = (self.map.sites).get_mut(address.wrapping_sub(self.map.start) as usize..);
         from.and_then(|from| from.get_mut(..len as usize))
             .unwrap_or_default()
     }
@@ -174,30 +165,44 @@ impl Map<'_, '_> {
     }
 
     fn site_of(&mut self, index: usize, offset: UnitOffset) -> Result<u8> {
-        let (info, recorder) = (self.info, self.recorder);
-        let Some((unit, entry)) = info.declaration(index, offset)? else {
+        let Some((unit, entry)) = self.info.declaration(index, offset)? else {
             return Ok(site::LIBRARY);
         };
-        let classify = || match info.file_of(unit, &entry) {
-            Some(file) if is_own(&file) => site::OWN,
-            Some(file) if file.starts_with(RECORDER_SOURCES) && recorder != site::LIBRARY => {
-                recorder
-            }
-            _ => {
-                let name = info.text(unit, entry.attr_value(gimli::DW_AT_name));
-                match name
-                    .unwrap_or_default()
-                    .split('<')
-                    .next()
-                    .unwrap_or_default()
-                {
-                    name if UPKEEP.contains(&name) => site::UPKEEP,
-                    name if WORK.contains(&name) => site::WORK,
-                    _ => site::LIBRARY,
-                }
-            }
-        };
         let key = (unit.header.offset(), entry.offset());
-        Ok(*self.known.entry(key).or_insert_with(classify))
+        if let Some(&site) = self.known.get(&key) {
+            return Ok(site);
+        }
+        let text = |attribute| self.info.text(unit, entry.attr_value(attribute));
+        let (name, symbol) = (
+            text(gimli::DW_AT_name).unwrap_or_default(),
+            text(gimli::DW_AT_linkage_name),
+        );
+        let plain_name = name.split('<').next().unwrap_or_default();
+        self.map.has_unchecked_loads |= unseen::is_unchecked_load(plain_name);
+        let site = match self.origin(unit, &entry)? {
+            CodeOrigin::Own => {
+                self.map.own_functions.insert(symbol.unwrap_or(name));
+                site::OWN
+            }
+            CodeOrigin::Recorder if self.recorder != site::LIBRARY => self.recorder,
+            _ if UPKEEP.contains(&plain_name) => site::UPKEEP,
+            _ if WORK.contains(&plain_name) => site::WORK,
+            _ => site::LIBRARY,
+        };
+        self.known.insert(key, site);
+        Ok(site)
+    }
+
+    fn origin(&mut self, unit: &Unit, declaration: &Entry) -> Result<CodeOrigin> {
+        let namespaces = match self.namespaces.entry(unit.header.offset()) {
+            Occupied(known) => known.into_mut(),
+            Vacant(new) => new.insert(self.info.crates_in(unit)?),
+        };
+        let after = namespaces.partition_point(|(start, _)| *start <= declaration.offset());
+        let name = namespaces[..after]
+            .last()
+            .and_then(|(_, name)| name.as_deref());
+        let file = self.info.file_of(unit, declaration);
+        Ok((self.crates).origin(name.unwrap_or_default(), file.as_deref(), self.paths))
     }
 }

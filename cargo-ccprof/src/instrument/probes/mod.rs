@@ -12,11 +12,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use self::pruning::{CALLBACK_PREFIX, prune};
-use super::barrier::sites::is_own;
+use super::own_code::Crates;
 use super::recipe::Recipe;
 use super::support::Support;
 use super::tools::{compile, first_line};
 use super::{cache, fingerprint};
+use crate::origin::CodeOrigin;
+use crate::paths::Paths;
 
 const SELF_TEST: &str = include_str!("../self_tests/probes.rs");
 /// Holds the reason, in the folder of a self-test that failed.
@@ -77,7 +79,7 @@ impl Probes {
             return Vec::new();
         }
         let mut arguments = FOR_EVERY_CRATE.to_vec();
-        if is_own(&package.join("Cargo.toml").to_string_lossy()) {
+        if CodeOrigin::of_path(&package.join("Cargo.toml")) == CodeOrigin::Own {
             arguments.extend(FOR_OWN_CRATES);
             // One unit inlines as link-time optimisation would.
             arguments.extend(is_optimised.then_some("-Ccodegen-units=1"));
@@ -101,13 +103,13 @@ fn failure(support: &Support) -> Result<Option<String>> {
     let scratch = tempfile::tempdir()?;
     let (mut rustc, program) = support.self_test(SELF_TEST, scratch.path())?;
     rustc
-        .arg("-Cdebuginfo=1")
+        .args(["-Cdebuginfo=1", "--crate-name=probed"])
         .args(FOR_EVERY_CRATE)
         .args(FOR_OWN_CRATES);
     if let Err(error) = compile(rustc) {
         return Ok(Some(format!("rustc rejects it ({})", first_line(&error))));
     }
-    let kept = prune(&program)?;
+    let kept = prune(&program, &Crates::only("probed"), &Paths::default())?;
     let operations = [
         ("__sanitizer_cov_trace_pc_indir", "an indirect call"),
         ("__sanitizer_cov_trace_div4", "a division"),

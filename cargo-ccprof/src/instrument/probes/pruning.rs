@@ -12,7 +12,10 @@ use ccprof_recorder::format::site;
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol};
 
-use crate::instrument::barrier::sites::map_of_code;
+use crate::instrument::barrier::sites::CodeMap;
+use crate::instrument::debug_info::DebugInfo;
+use crate::instrument::own_code::{self, Crates};
+use crate::paths::Paths;
 
 pub const CALLBACK_PREFIX: &str = "__sanitizer_cov_";
 /// The opcode of `call` with a displacement of 32 bits.
@@ -21,7 +24,7 @@ const CALL: u8 = 0xe8;
 const NO_OPERATION: [u8; 5] = [0x0f, 0x1f, 0x44, 0x00, 0x00];
 
 /// Gives the callback of each probe that stays.
-pub fn prune(program: &Path) -> Result<Vec<String>> {
+pub fn prune(program: &Path, crates: &Crates, paths: &Paths) -> Result<Vec<String>> {
     let bytes = fs_err::read(program)?;
     let file = ElfFile64::<object::LittleEndian>::parse(&*bytes)?;
     let text = file.section_by_name(".text");
@@ -31,7 +34,13 @@ pub fn prune(program: &Path) -> Result<Vec<String>> {
         let name = symbol.name().ok()?;
         (name.starts_with(CALLBACK_PREFIX)).then(|| (symbol.address(), name))
     }));
-    let owners = map_of_code(&file, &text, site::RECORDER)?;
+    let map = CodeMap::new(
+        &file,
+        &DebugInfo::read(&file)?,
+        crates,
+        paths,
+        site::RECORDER,
+    )?;
 
     let (mut code, mut kept) = (text.data()?.to_vec(), Vec::new());
     for (at, window) in text.data()?.windows(NO_OPERATION.len()).enumerate() {
@@ -41,7 +50,7 @@ pub fn prune(program: &Path) -> Result<Vec<String>> {
         };
         let after = text.address() + (at + window.len()) as u64;
         let target = after.wrapping_add_signed(i32::from_le_bytes(displacement).into());
-        match (callbacks.get(&target), owners[at]) {
+        match (callbacks.get(&target), map.sites[at]) {
             (None, _) | (_, site::UNKNOWN) => {}
             (Some(&callback), site::OWN) => kept.push(callback.to_owned()),
             (Some(_), _) => code[at..][..window.len()].copy_from_slice(&NO_OPERATION),
@@ -49,5 +58,6 @@ pub fn prune(program: &Path) -> Result<Vec<String>> {
     }
     let file = fs_err::OpenOptions::new().write(true).open(program)?;
     file.file().write_all_at(&code, offset)?;
+    own_code::append_to(program, &map.own_functions)?;
     Ok(kept)
 }

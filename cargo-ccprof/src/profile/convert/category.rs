@@ -7,7 +7,7 @@ use ccprof_recorder::format::activity;
 use super::demangled::{after_destructor, is_closure};
 use super::process::Frame;
 use super::symbols::Place;
-use crate::instrument::recipe::RECORDER_SOURCES;
+use crate::origin::RECORDER_SOURCES;
 use crate::profile::{Category, FrameKind, Line, Source};
 
 /// `frame` is the innermost of the stack that was current, and `frames` are all of the process.

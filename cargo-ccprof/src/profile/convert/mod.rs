@@ -13,7 +13,6 @@ mod heap;
 mod malloc;
 mod namesakes;
 mod outcome;
-mod paths;
 mod process;
 mod process_clock;
 mod quotes;

@@ -12,10 +12,10 @@ use ccprof_recorder::format::{self as raw, Counter, Flag, frame_kind};
 use super::counts::{self, Records};
 use super::heap::ProcessHeap;
 use super::outcome::{self, Losses};
-use super::paths::Paths;
 use super::process_clock::Reading;
 use super::sites::ProcessSites;
 use super::symbols::Module;
+use crate::paths::Paths;
 use crate::profile::{
     Build, Costs, Ending, FrameId, FrameKind, Latency, Loss, Origin, Source, ThreadId, portion,
 };

@@ -99,6 +99,18 @@ impl Symbols {
         })
     }
 
+    /// The same, without the functions that were inlined into the user's own code there.
+    pub fn locate_own(&mut self, process: &Process, address: u64) -> Option<Location> {
+        let mut location = self.locate(process, address)?.location;
+        let module = (process.modules.iter()).find(|module| module.addresses.contains(&address))?;
+        let own = (self.binary(module))
+            .and_then(|it| it.innermost_own(address.wrapping_sub(module.bias), &process.paths));
+        location
+            .inlined
+            .drain(..own.filter(|&own| own < location.inlined.len()).unwrap_or(0));
+        Some(location)
+    }
+
     /// `None` unless the file is what the process ran.
     pub fn binary(&mut self, module: &Module) -> Option<&Binary> {
         if self.quoting == Quoting::NoPlaces || module.path.is_relative() {

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use super::heap::ProcessHeap;
-use super::paths::Paths;
 use super::process::{self, Process};
 use super::symbols::Symbols;
 use super::{category, namesakes};
-use crate::instrument::barrier::sites::is_own;
+use crate::paths::Paths;
 use crate::profile::*;
 
 pub fn of(mut process: Process, symbols: &mut Symbols) -> Profile {
@@ -152,15 +151,9 @@ fn add_heap(
     symbols: &mut Symbols,
 ) {
     for (last, &address) in read.heap.last_uses.iter_mut().zip(&read.addresses) {
-        last.location = symbols.locate(process, address).map(|place| {
-            // The fix goes in the program's own code, not in what was inlined there.
-            let mut lines = place.location.inlined;
-            let own = lines
-                .iter()
-                .position(|line| line.file.as_deref().is_some_and(is_own));
-            lines.drain(..own.unwrap_or(0));
-            add_location(profile, Location { inlined: lines })
-        });
+        // The fix goes in the program's own code, not in what was inlined there.
+        let location = symbols.locate_own(process, address);
+        last.location = location.map(|location| add_location(profile, location));
     }
     profile.run.notes.extend(read.note);
     (profile.run.heap, profile.heap) = (Some(read.reads), read.heap);

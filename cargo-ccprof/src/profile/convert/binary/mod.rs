@@ -3,6 +3,7 @@
 mod instances;
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,10 @@ use object::{
 
 use self::instances::Instances;
 use super::malloc;
+use crate::instrument::own_code;
 use crate::instrument::probes::CALLBACK_PREFIX;
+use crate::origin::CodeOrigin;
+use crate::paths::Paths;
 use crate::profile::Line;
 
 pub struct Binary {
@@ -27,6 +31,7 @@ pub struct Binary {
     allocator: Vec<Range<u64>>,
     path: PathBuf,
     instances: OnceCell<Instances>,
+    own_functions: OnceCell<Option<HashSet<String>>>,
 }
 
 pub fn unplaced(function: String) -> Line {
@@ -58,6 +63,7 @@ impl Binary {
             allocator: malloc::addresses(&functions(file.dynamic_symbols().filter(|_| is_library))),
             path: path.to_owned(),
             instances: OnceCell::new(),
+            own_functions: OnceCell::new(),
         })
     }
 
@@ -112,6 +118,19 @@ impl Binary {
             lines.extend(self.symbol(address).map(|symbol| (unplaced(symbol), None)));
         }
         lines
+    }
+
+    /// The position among the [`lines`](Self::lines) of the innermost function that is the user's own.
+    pub fn innermost_own(&self, address: u64, paths: &Paths) -> Option<usize> {
+        let own_functions = (self.own_functions).get_or_init(|| own_code::read(&self.path));
+        let mut frames = self.debug_info.find_frames(address).ok()?;
+        std::iter::from_fn(|| frames.next().ok()?).position(|frame| match own_functions {
+            Some(own) => (frame.function)
+                .is_some_and(|it| it.raw_name().is_ok_and(|name| own.contains(&*name))),
+            // The wrapper did not link the host of a `staticlib`.
+            None => (frame.location.and_then(|at| paths.on_disk(at.file?)))
+                .is_some_and(|file| CodeOrigin::of_path(&file) == CodeOrigin::Own),
+        })
     }
 
     /// A function's symbol, and its name in the debug information if that may say more.

@@ -1,7 +1,6 @@
 //! Names the sites that `--values` found.
 
 use super::Code;
-use crate::instrument::barrier::sites::is_own;
 use crate::profile::convert::demangled::last_segment;
 use crate::profile::{Line, SiteKind};
 
@@ -12,9 +11,10 @@ impl Code<'_> {
         let address = after_call.wrapping_sub(1);
         let module = (self.modules.iter()).find(|module| module.addresses.contains(&address))?;
         let binary = self.symbols.binary(module)?;
-        let mut inlined = binary.lines_and_columns(address.wrapping_sub(module.bias));
-        let own = (inlined.iter()).position(|(line, _)| is_users(line))?;
-        let (mut line, column) = inlined.remove(own);
+        let address = address.wrapping_sub(module.bias);
+        let inlined = binary.lines_and_columns(address);
+        let own = binary.innermost_own(address, self.paths)?;
+        let (mut line, column) = inlined.get(own)?.clone();
         line.line = line.line.filter(|&number| number > 0);
 
         let mut file = line.file.clone()?;
@@ -36,10 +36,4 @@ impl Code<'_> {
         };
         Some((name, line))
     }
-}
-
-/// The runtime too may be on a local path.
-fn is_users(line: &Line) -> bool {
-    let path = line.function.trim_start_matches('<');
-    !path.starts_with("ccprof_rt::") && line.file.as_deref().is_some_and(is_own)
 }

@@ -13,9 +13,9 @@ use ccprof_recorder::format::{
     Key, LOAD_SAMPLING, MAX_ANNOTATED_TABLES, MAX_FOUND_TABLES, Summary, ValueTable, class,
 };
 
-use super::paths::Paths;
 use super::quotes::modified;
 use super::symbols::{Module, Symbols};
+use crate::paths::Paths;
 use crate::profile::{Line, Site, SiteKind, SiteValue};
 use crate::recording::Recording;
 
