@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::{CallTree, Metric};
 use crate::profile::{Census, Costs, Heap, LastUse, StackId};
@@ -32,6 +33,20 @@ pub fn censuses_with_peak(heap: &Heap) -> Vec<Census> {
     };
     censuses.insert(after, peak);
     censuses
+}
+
+/// The longest time between two censuses, if it is far longer than their schedule allows.
+pub fn longest_gap(censuses: &[Census]) -> Option<Range<u64>> {
+    const LEAST_NS: u64 = 50_000_000;
+    // A hundredth of the time so far is usual.
+    let least_ns = (censuses.last()?.time_ns / 20).max(LEAST_NS);
+    let waits = censuses
+        .windows(2)
+        .map(|pair| pair[0].time_ns..pair[1].time_ns);
+    let length = |wait: &Range<u64>| wait.end.saturating_sub(wait.start);
+    waits
+        .max_by_key(length)
+        .filter(|wait| length(wait) > least_ns)
 }
 
 /// At most `count` censuses: of those in each equal part of the run, the one with the most live bytes.
@@ -95,4 +110,24 @@ pub fn last_uses(heap: &Heap, stack: StackId) -> Vec<&LastUse> {
     let mut uses = Vec::from_iter(heap.last_uses.iter().filter(|last| last.stack == stack));
     uses.sort_by_key(|last| Reverse(last.drag));
     uses
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_wait_that_is_long_for_its_run_is_a_gap() {
+        const MS: u64 = 1_000_000;
+        let gap = |times: &[u64]| {
+            let census = |ms: &u64| Census {
+                time_ns: ms * MS,
+                ..Census::default()
+            };
+            longest_gap(&Vec::from_iter(times.iter().map(census)))
+        };
+        assert_eq!(gap(&[2, 30, 94, 316, 320]), Some(94 * MS..316 * MS));
+        assert_eq!(gap(&[2, 30, 32]), None);
+        assert_eq!(gap(&[60_000, 60_600, 61_206]), None);
+    }
 }

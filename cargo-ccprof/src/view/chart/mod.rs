@@ -71,7 +71,11 @@ impl Chart {
             censuses,
             bands,
             marks: &profile.heap.timeline.marks,
-            notes: notes::about(tree, metric),
+            notes: Vec::from_iter(
+                notes::about(tree, metric)
+                    .into_iter()
+                    .chain(heap::gap(profile)),
+            ),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::analysis::{Cutoff, Metric, percent};
+use crate::analysis::{self, Cutoff, Metric, percent};
 use crate::profile::{Churn, HeapStack, Profile};
 use crate::view::cost_table::more;
 use crate::view::document::{Block, Row, Section, Table};
@@ -279,4 +279,14 @@ pub fn rows(
         });
     }
     rows
+}
+
+/// The census's thread may have been kept waiting, or the program stopped.
+pub fn gap(profile: &Profile) -> Option<String> {
+    let gap = analysis::longest_gap(&profile.heap.timeline.censuses)?;
+    Some(format!(
+        "No census fell between {} and {}. For that time only the heap's highest point is known, and charts and states go by the census at its end.",
+        units::time(gap.start),
+        units::time(gap.end)
+    ))
 }

@@ -54,13 +54,14 @@ pub fn section(subject: &Subject, cutoff: Cutoff) -> Section {
         };
     }
     let censuses = units::counted(profile.heap.timeline.censuses_taken, "census", "censuses");
-    let facts = vec![
+    let mut facts = vec![
         (
             "Byte-time",
             format!("{} over {censuses}", units::byte_time(tree.byte_time())),
         ),
         ("States", shares(tree)),
     ];
+    facts.extend(super::heap::gap(profile).map(|gap| ("Gap", gap)));
 
     let waste = |it: &HeapStack| {
         tree.waste(&Costs {
@@ -115,7 +116,7 @@ pub fn section(subject: &Subject, cutoff: Cutoff) -> Section {
     );
     let titles = [&["wasted", "%"][..], &state_names(&profile.run)].concat();
     let legend = "A block lags until its first read, is in use until its last, and then drags; a void one is never read. \
-        Figures are bytes times the time in that state, and % is of the whole heap's. The read that is named for drag is the first since the census before, so others may follow it closely.";
+        Figures are bytes times the time in that state, and % is of the whole heap's. The read that is named for drag is the first of its period, so others may follow it closely.";
     Section {
         title,
         blocks: vec![
