@@ -185,6 +185,9 @@ impl<'a> Compilation<'a> {
             // Libraries are linked in the order of their flags, and the first two words name the crate.
             arguments.splice(2..2, support.allocator_first_arguments(follows_blocks));
         }
+        if invocation.is_of_type(&["staticlib"]) {
+            arguments.extend(support.staticlib_arguments());
+        }
         if additions.lacks_unwinder {
             arguments.push(support.no_unwinder_argument()?);
         }

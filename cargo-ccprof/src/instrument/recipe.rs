@@ -12,11 +12,14 @@ use crate::origin::RECORDER_SOURCES;
 
 const MACROS: &str = include_str!("support/macros.rs");
 const ALLOCATOR: &str = include_str!("support/allocator.rs");
+const C_NAMES_SOURCE: &str = include_str!("support/c_names.rs");
 const LOCAL_FILE_SOURCE: &str = include_str!("support/local_file.rs");
 
 /// The crate that stands in for `Span::local_file`, and the file that holds that function's symbol.
 pub(super) const LOCAL_FILE: &str = "__ccprof_local_file";
 pub(super) const LOCAL_FILE_SYMBOL: &str = "local_file.symbol";
+
+pub(super) const C_NAMES: &str = "__ccprof_c_names";
 
 /// The name of the allocator's second build, for `--heap`.
 pub(super) const HEAP_ALLOCATOR: &str = "__ccprof_allocator_for_heap";
@@ -49,6 +52,7 @@ impl Recipe<'_> {
             ccprof_recorder::sources::FILES,
             MACROS,
             ALLOCATOR,
+            C_NAMES_SOURCE,
             LOCAL_FILE_SOURCE,
         ))
     }
@@ -67,6 +71,7 @@ pub(super) fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
     let own = [
         ("macros.rs", MACROS),
         ("allocator.rs", ALLOCATOR),
+        ("c_names.rs", C_NAMES_SOURCE),
         ("local_file.rs", LOCAL_FILE_SOURCE),
     ];
     for (name, text) in ccprof_recorder::sources::FILES.iter().chain(&own) {
@@ -118,13 +123,12 @@ pub(super) fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
         recorder.args(["--cfg=ccprof_ldv", "-Cforce-frame-pointers=yes"]);
     }
 
+    let recorder_library = joined("__ccprof=", &folder.join("lib__ccprof.rlib"));
     let allocator = |name: &str| {
         let rustc = || {
             let mut rustc = for_target(name, "allocator.rs");
             rustc.args((name == HEAP_ALLOCATOR).then_some("--cfg=heap"));
-            rustc
-                .arg("--extern")
-                .arg(joined("__ccprof=", &folder.join("lib__ccprof.rlib")));
+            rustc.arg("--extern").arg(&recorder_library);
             rustc
         };
         compile_never_inlined(rustc)
@@ -137,6 +141,11 @@ pub(super) fn build_in(folder: &Path, recipe: &Recipe) -> Result<()> {
         });
         compile(recorder)?;
         let for_heap = scope.spawn(|| allocator(HEAP_ALLOCATOR));
+        if !recipe.is_for_macos {
+            let mut c_names = for_target(C_NAMES, "c_names.rs");
+            c_names.arg("--extern").arg(&recorder_library);
+            compile(c_names)?;
+        }
         allocator("__ccprof_allocator")?;
         [macros, for_heap]
             .into_iter()

@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use ccprof_recorder::WRAPPED_FUNCTIONS;
 use fs_err::os::unix::fs::symlink;
 use serde::{Deserialize, Serialize};
 
-use super::recipe::{self, EXPORTS, HEAP_ALLOCATOR, LOCAL_FILE, LOCAL_FILE_SYMBOL, Recipe};
+use super::recipe::{
+    self, C_NAMES, EXPORTS, HEAP_ALLOCATOR, LOCAL_FILE, LOCAL_FILE_SYMBOL, Recipe,
+};
 use super::tools::{compile, joined};
 use super::{barrier, cache, fingerprint};
 
@@ -151,9 +154,21 @@ impl Support {
         Ok(rustc)
     }
 
-    pub(super) fn link_arguments(&self) -> Option<OsString> {
-        self.is_static
-            .then(|| "-Clink-arg=-Wl,--wrap=pthread_create".into())
+    /// These lead the C library's functions to the recorder's stand-ins.
+    pub(super) fn link_arguments(&self) -> Vec<OsString> {
+        let wrapped = WRAPPED_FUNCTIONS.iter().filter(|_| self.is_static);
+        let wraps = wrapped.map(|it| format!("-Clink-arg=-Wl,--wrap={it},--undefined={it}").into());
+        let archive = joined("-Clink-arg=", &self.library(C_NAMES, "rlib"));
+        Vec::from_iter(wraps.chain((!self.is_for_macos).then_some(archive)))
+    }
+
+    /// The same for a `staticlib`, which ccprof does not link.
+    pub(super) fn staticlib_arguments(&self) -> Vec<OsString> {
+        let bundle = format!("-lstatic:+verbatim=lib{C_NAMES}.rlib").into();
+        match self.is_for_macos {
+            true => Vec::new(),
+            false => vec![joined("-Lnative=", &self.folder), bundle],
+        }
     }
 
     /// Keeps the line tables where the tool looks for them. Apple's linker leaves them in the objects.

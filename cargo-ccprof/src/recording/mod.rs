@@ -11,7 +11,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::semver::Version;
 use ccprof_recorder::format::{
-    ALIGN, Chunk, EXTENSION, Header, MAGIC, Plain, RELEASE, Record, Tag, VERSION,
+    ALIGN, CUT_SHORT_EXTENSION, Chunk, EXTENSION, Header, MAGIC, Plain, RELEASE, Record, Tag,
+    VERSION,
 };
 use foldhash::HashMap;
 
@@ -23,6 +24,8 @@ const LONGEST_START: Duration = Duration::from_secs(2);
 /// What one process recorded, up to the moment at which the file was read.
 pub struct Recording {
     pub header: Header,
+    /// Whether its process could not go on writing it.
+    pub is_cut_short: bool,
     bytes: Vec<u8>,
     /// Where the records of each kind start.
     starts: HashMap<u16, Vec<usize>>,
@@ -112,6 +115,8 @@ impl Recording {
         };
         let mut recording = Self {
             header,
+            is_cut_short: (path.as_os_str().as_encoded_bytes())
+                .ends_with(CUT_SHORT_EXTENSION.as_bytes()),
             bytes,
             starts,
         };

@@ -152,3 +152,85 @@ fn the_linkers_own_reason_is_shown() {
     let warning = said.lines().find(|line| line.starts_with("warning"));
     assert!(warning.unwrap().contains("is_nowhere"), "{said}");
 }
+
+/// Compiles C in the project's folder, where a build script tells the linker to look.
+fn add_c_library(project: &BareProject, source: &str, script: &str, link: &str) {
+    project.write("own.c", source);
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-ec", script])
+        .current_dir(&project.dir)
+        .succeed();
+    let dir = project.dir.path().display();
+    let orders = format!(
+        "cargo:rustc-link-search={dir}\ncargo:rustc-link-lib={link}\ncargo:rustc-link-arg=-Wl,-rpath,{dir}"
+    );
+    project.write("build.rs", &format!("fn main() {{ println!({orders:?}) }}"));
+}
+
+#[test]
+fn a_programs_own_functions_are_not_replaced_by_stand_ins() {
+    let project = BareProject::new("");
+    // Only the program's call makes the linker take this from its archive.
+    let source = "long signal(int number, long handler) { return number + handler; }";
+    add_c_library(
+        &project,
+        source,
+        "cc -c -fPIC own.c; ar rcs libown.a own.o",
+        "static=own",
+    );
+    project.write(
+        "src/main.rs",
+        r#"unsafe extern "C" { safe fn signal(number: i32, handler: i64) -> i64; }
+        #[unsafe(no_mangle)] extern "C" fn sigaction(_: i32, _: usize, _: usize) -> i32 { 0 }
+        #[unsafe(no_mangle)] extern "C" fn pthread_create(_: usize, _: usize, _: usize, _: usize) -> i32 { 11 }
+        fn main() { println!("{} {}", signal(1000, 234), std::thread::Builder::new().spawn(|| {}).is_err()) }"#,
+    );
+    for options in [&[][..], &["--config", "profile.release.lto=true"]] {
+        let (printed, export) = project.run_like_cargo(options, &[]);
+        assert_eq!(printed, "1234 true\n");
+        assert_eq!(export.row("bare::main").get("entries"), 1);
+    }
+}
+
+#[test]
+fn a_thread_that_a_library_starts_as_it_loads_has_ticks() {
+    let project = BareProject::new("");
+    // The constructor waits until the thread has begun, which is before the program's own constructors.
+    let source = "#include <pthread.h>
+        #include <semaphore.h>
+        #include <time.h>
+        static pthread_t thread;
+        static sem_t begun;
+        static void *burn(void *unused) {
+            pthread_setname_np(pthread_self(), \"early\");
+            sem_post(&begun);
+            for (struct timespec ticks = {0}; !ticks.tv_sec && ticks.tv_nsec < 100000000; clock_gettime(-4, &ticks)) {}
+            return unused;
+        }
+        __attribute__((constructor)) static void start(void) {
+            sem_init(&begun, 0, 0);
+            pthread_create(&thread, 0, burn, 0);
+            sem_wait(&begun);
+        }
+        void finish(void) { pthread_join(thread, 0); }";
+    add_c_library(
+        &project,
+        source,
+        "cc -D_GNU_SOURCE -shared -fPIC -pthread own.c -o libown.so",
+        "own",
+    );
+    project.write(
+        "src/main.rs",
+        "unsafe extern \"C\" { safe fn finish(); }\nfn main() { finish() }",
+    );
+    let (_, export) = project.run_like_cargo(&[], &[]);
+    assert_eq!(losses(&export), [""; 0]);
+    assert!(
+        export
+            .list("threads")
+            .iter()
+            .any(|it| it["name"] == "early")
+    );
+    assert!(export.total("ticks") >= 5);
+}

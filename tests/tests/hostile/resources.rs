@@ -82,6 +82,29 @@ fn a_disk_that_fills_leaves_exact_totals() {
 }
 
 #[test]
+fn a_disk_that_cannot_take_a_store_cuts_the_recording_short() {
+    for program in every_mode() {
+        let Some(left) = on_own_disk(program, "", "lose-file unbacked") else {
+            return;
+        };
+        let export = Export::of(left.path());
+        assert_eq!(export.row("step").get("entries"), 100);
+        assert_noted(&export, "A recording was cut short");
+    }
+}
+
+#[test]
+fn a_program_outlives_the_truncation_of_its_recording() {
+    for program in every_mode() {
+        let scenario = ["lose-file", "truncated"];
+        let Recorded { run, export, .. } = program.record_after(r#""$0" work 10"#, &scenario);
+        assert_eq!(run.stdout, "done\n");
+        program.assert_steps(&export, 10);
+        assert_noted(&export, "The costs of 1 of 2 processes are missing");
+    }
+}
+
+#[test]
 fn a_process_that_starts_on_a_full_disk_is_missed_in_the_report() {
     let prelude = r#""$0" work 10; cat /dev/zero >"$CCPROF_DIR/filler" 2>/dev/null || true"#;
     for program in every_mode() {

@@ -1,5 +1,9 @@
 //! Programs that have their own uses for signals. The fixture checks what it sees of them.
 
+use std::os::unix::process::ExitStatusExt;
+
+use ccprof_tests::Run;
+
 use crate::support::*;
 
 #[test]
@@ -44,6 +48,31 @@ fn no_tick_lands_on_an_alternate_stack_that_is_in_use() {
         let export = program.record(&["alternate-stack"]).export;
         assert_eq!(losses(&export), [""; 0]);
         assert!(export.row("handles").get("ticks") > 0);
+    }
+}
+
+#[test]
+fn ticks_need_no_room_on_the_programs_alternate_stack() {
+    for program in every_mode() {
+        let export = program.record(&["least-alternate-stacks"]).export;
+        for stack in ["frame", "least"] {
+            assert!(export.row(stack).get("ticks") > 0, "{stack}");
+        }
+    }
+}
+
+#[test]
+fn the_programs_own_bus_errors_go_where_it_wants() {
+    let (program, dir) = (every_mode().next().unwrap(), scratch());
+    let run = |how| program.command(&["bus-error", how], dir.path()).finish();
+    assert_eq!(run("handled").status.code(), Some(77));
+    for (how, printed) in [("fault", ""), ("sent", ""), ("ignored", "alive\n")] {
+        let run = run(how);
+        assert_eq!(
+            (run.status.signal(), &*run.stdout),
+            (Some(libc::SIGBUS), printed),
+            "{how}"
+        );
     }
 }
 

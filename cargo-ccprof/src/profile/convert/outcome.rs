@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ccprof_recorder::format::{Flag, Header};
 
 use crate::profile::{Ending, Loss, Run};
+use crate::recording::Recording;
 
 /// Each flag that stands for a loss, with its kinds and its note.
 const LOSSES: [(Flag, &[Loss], &str); 7] = [
@@ -61,11 +62,18 @@ pub struct Losses {
 }
 
 impl Losses {
-    pub fn of(header: &Header) -> Self {
+    pub fn of(recording: &Recording) -> Self {
+        let header = &recording.header;
         let raised = LOSSES.iter().filter(|(flag, ..)| header.has(*flag));
         let mut kinds =
             BTreeSet::from_iter(raised.clone().flat_map(|(_, kinds, _)| *kinds).copied());
         let mut notes = Vec::from_iter(raised.map(|(.., note)| note.to_string()));
+        if recording.is_cut_short {
+            kinds.insert(Loss::Process);
+            let note = "A recording was cut short, because its disk was full or failed, or its file was truncated. \
+                        Its process ran on, and the later costs are missing.";
+            notes.push(note.to_owned());
+        }
         if header.has(Flag::StackLimit) {
             kinds.insert(Loss::Overflow);
             notes.push(format!(

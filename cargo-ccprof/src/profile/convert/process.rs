@@ -106,7 +106,7 @@ impl Process {
             wall: header.has(Flag::Wall),
             is_forked: header.has(Flag::Forked),
             ending: (!header.has(Flag::Forked)).then(|| outcome::ending(header)),
-            losses: Losses::of(header),
+            losses: Losses::of(recording),
             ..Self::default()
         };
         process.read_program(recording)?;

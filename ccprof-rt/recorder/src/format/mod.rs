@@ -33,6 +33,8 @@ pub const VERSION: u32 = 3;
 pub const RELEASE: &str = "0.1.0";
 /// The file name extension of recordings.
 pub const EXTENSION: &str = "ccrec";
+/// Replaces that in the name of a recording that its process could no longer write.
+pub const CUT_SHORT_EXTENSION: &str = "cut-short.ccrec";
 /// A cache line, so that no two threads write to the same one.
 pub const ALIGN: usize = 64;
 

@@ -236,10 +236,10 @@ pub struct Node {
     /// Over this stack's futures, the times at which they resumed less those at which they were
     /// suspended, wrapping. A future may be suspended in one thread and resume in another.
     pub suspended_ns: Counter,
-    /// Suspensions less resumptions, wrapping.
-    pub suspended: Counter,
     pub(crate) edge_count: Counter,
     pub(crate) histogram: Link<Histogram>,
+    /// Suspensions less resumptions, wrapping.
+    pub suspended: Counter,
     pub(crate) wall: Link<Wall>,
 }
 

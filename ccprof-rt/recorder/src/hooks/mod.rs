@@ -18,6 +18,7 @@ pub use arguments::Arguments;
 pub use enter::{Guard, enter, enter_recursive, enter_untimed};
 pub use future::{call_async, continue_async, enter_at_first_poll};
 pub use in_stack::InStack;
+pub use linking::{Start, WRAPPED_FUNCTIONS, start_and_create};
 pub use measure::{Costs, measure};
 pub use sites::{Peel, icall, stride, value};
 pub use switch::{Switched, caf, enter_benchmark, enter_caf, enter_harness, enter_pool};
@@ -32,4 +33,5 @@ pub use core::{
     concat, file, line, module_path,
     option::Option::{None, Some},
     primitive::str as Str,
+    stringify,
 };

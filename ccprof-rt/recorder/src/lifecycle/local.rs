@@ -41,6 +41,8 @@ pub struct Local {
     /// `NONE` until the recorder has met the thread.
     pub(super) id: Cell<ThreadId>,
     pub(super) timer: Cell<Option<Timer>>,
+    #[cfg(target_os = "linux")]
+    pub(super) signal_stack: crate::sys::signal_stack::SignalStack,
     /// The ledger that the thread holds, which may be only until its name is known.
     pub(super) leased: Cell<Option<&'static Ledger>>,
     /// The stack that started the thread.

@@ -136,10 +136,12 @@ pub fn while_busy<R>(work: impl FnOnce(&mut Busy) -> R) -> Option<R> {
 
 /// Starts recording, before `main`. Later calls do nothing.
 pub fn start(settings: &Settings) {
-    if header().is_some() {
+    static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+    if HAS_STARTED.swap(true, Relaxed) {
         return;
     }
     let _errno = KeptErrno::keep();
+    sys::real::look_up();
     let Some(process) = Process::new(settings) else {
         return;
     };

@@ -162,6 +162,8 @@ pub(super) extern "C" fn end(_: *mut c_void) {
     if let Some(timer) = local.timer.take() {
         timer.stop();
     }
+    #[cfg(target_os = "linux")]
+    local.signal_stack.release();
     with_process(|process| {
         if let Some(ledger) = attach_locked(process) {
             ticks::settle_finally(ledger, process.tables.header());

@@ -71,6 +71,14 @@ impl<T> Index<T> {
         probe(self.slots(), key)?.1
     }
 
+    #[cfg(target_os = "linux")]
+    pub(super) fn entries(&self) -> impl Iterator<Item = (u64, &'static T)> {
+        self.slots().iter().filter_map(|slot| {
+            let value = slot.value.load(Acquire)?;
+            Some((slot.key.load(Relaxed), value))
+        })
+    }
+
     /// Makes sure that the next `insert` succeeds.
     pub fn reserve(&self) -> Option<()> {
         let old = self.slots();

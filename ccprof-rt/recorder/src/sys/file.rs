@@ -74,12 +74,39 @@ pub fn create_in(folder: &mut Path, extension: &str) -> Option<()> {
             folder.as_c_str(),
             libc::O_RDWR | libc::O_CREAT | libc::O_EXCL,
         ) {
-            Some(_) => return Some(()),
+            Some(_file) => {
+                #[cfg(target_os = "linux")]
+                super::faults::ask_for_no_copies(&_file);
+                return Some(());
+            }
             None if errno() == libc::EEXIST => {}
             None => break,
         }
     }
     None
+}
+
+/// Unlike a store to a mapping, it can fail.
+///
+/// # Safety
+/// The bytes must be mapped. They may change meanwhile.
+pub unsafe fn write_at(path: &CStr, bytes: NonNull<u8>, len: usize, offset: usize) -> Option<()> {
+    let (file, mut done) = (File::open(path, libc::O_RDWR)?, 0);
+    while done < len {
+        // SAFETY: the caller's promise.
+        done += match unsafe {
+            libc::pwrite(
+                file.descriptor,
+                bytes.add(done).as_ptr(),
+                len - done,
+                (offset + done) as i64,
+            )
+        } {
+            ..=0 => return None,
+            written => written as usize,
+        };
+    }
+    Some(())
 }
 
 pub fn remove(path: &CStr) {

@@ -8,7 +8,6 @@ pub use super::os::libc::*;
 #[cfg(not(target_feature = "crt-static"))]
 pub const EPERM: c_int = 1;
 pub const EINTR: c_int = 4;
-#[cfg(not(ccprof_ldv))]
 pub const EFAULT: c_int = 14;
 pub const EEXIST: c_int = 17;
 pub const O_RDWR: c_int = 2;
@@ -77,6 +76,7 @@ unsafe extern "C" {
     pub fn pthread_key_create(key: *mut Key, destructor: extern "C" fn(*mut c_void)) -> c_int;
     pub fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;
     pub fn pthread_setspecific(key: Key, value: *const c_void) -> c_int;
+    pub fn pwrite(file: c_int, buffer: *const u8, len: usize, offset: i64) -> isize;
     pub fn setrlimit(resource: c_int, limits: *const [u64; 2]) -> c_int;
     pub fn unlink(path: *const c_char) -> c_int;
     pub fn waitpid(child: c_int, status: *mut c_int, options: c_int) -> c_int;

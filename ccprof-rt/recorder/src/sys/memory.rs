@@ -14,7 +14,6 @@ pub const GRANULE: usize = 64 * 1024;
 pub const SMALLEST_PAGE: usize = 4096;
 
 /// Whether these sixteen bytes can be read.
-#[cfg(not(ccprof_ldv))]
 #[cold]
 pub fn is_readable(bytes: *const [u64; 2]) -> bool {
     const NO_RESOURCE: i32 = 0xfff;

@@ -17,10 +17,11 @@ pub mod memory;
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
 mod os;
 pub mod process;
+pub mod real;
 pub mod thread;
 
 #[cfg(target_os = "linux")]
-pub use os::locking;
+pub use os::{faults, locking, signal_stack};
 pub use os::{mask, timer};
 
 /// What the protocols between threads are made of. The models in `tests/loom` put loom's in its place.
@@ -70,7 +71,7 @@ impl Drop for Uncancellable {
     }
 }
 
-fn with_signals_blocked<R>(work: impl FnOnce() -> R) -> R {
+pub fn with_signals_blocked<R>(work: impl FnOnce() -> R) -> R {
     let old = mask::block_all();
     let result = work();
     mask::restore(old);

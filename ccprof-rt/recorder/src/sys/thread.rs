@@ -1,11 +1,12 @@
 //! Threads, as the kernel and the C library see them.
 
-use core::ffi::{c_int, c_void};
+use core::ffi::c_void;
 use core::ptr::{dangling, null, null_mut};
 use core::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::clock::Clock;
 pub use super::os::thread::{ThreadId, name, stand_apart};
+pub use super::real::pthread_create as real_create;
 use super::{Text, libc, os, with_signals_blocked};
 
 impl ThreadId {
@@ -38,56 +39,6 @@ impl ExitHook {
 }
 
 pub type Routine = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
-type Create = unsafe extern "C" fn(*mut usize, *const c_void, Routine, *mut c_void) -> c_int;
-
-/// The C library's own `pthread_create`. A static program reaches it through the linker's `--wrap`.
-#[cfg(target_feature = "crt-static")]
-pub fn real_create() -> Create {
-    unsafe extern "C" {
-        fn __real_pthread_create(
-            _: *mut usize,
-            _: *const c_void,
-            _: Routine,
-            _: *mut c_void,
-        ) -> c_int;
-    }
-    __real_pthread_create
-}
-
-/// The C library's own `pthread_create`, which the recorder's hides.
-#[cfg(not(target_feature = "crt-static"))]
-pub fn real_create() -> Create {
-    use core::sync::atomic::AtomicPtr;
-
-    static FOUND: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
-    if FOUND.load(Relaxed).is_null() {
-        // A library that only another library needs comes after the C library, and so hides nothing.
-        let found = [libc::RTLD_NEXT, libc::RTLD_DEFAULT]
-            .into_iter()
-            // SAFETY: both are handles that `dlsym` knows, and the name ends in a NUL.
-            .map(|scope| unsafe { libc::dlsym(scope, c"pthread_create".as_ptr()) })
-            .find(|function| !function.is_null());
-        FOUND.store(found.unwrap_or_default(), Relaxed);
-    }
-    // SAFETY: it is null, or the address of a `pthread_create`, which has this type.
-    unsafe { core::mem::transmute::<*mut c_void, Option<Create>>(FOUND.load(Relaxed)) }
-        .unwrap_or(refuse_to_create)
-}
-
-/// In a `staticlib` whose host was linked with `-static`, the stand-in has kept the real one out.
-#[cfg(not(target_feature = "crt-static"))]
-extern "C" fn refuse_to_create(
-    _: *mut usize,
-    _: *const c_void,
-    _: Routine,
-    _: *mut c_void,
-) -> c_int {
-    super::file::write_to_stderr(
-        "ccprof: a profiled library can start no thread in a program that is linked with -static; \
-         link the C library dynamically\n",
-    );
-    libc::EPERM
-}
 
 /// One of the recorder's own threads, which takes none of the program's signals.
 pub struct Unseen {

@@ -15,8 +15,8 @@ macro_rules! run_before_main {
 /// Defines every stand-in that the platform needs. It serves only the code that is linked with it.
 #[macro_export]
 macro_rules! stand_ins {
-    () => {
-        $crate::stand_in!("_pthread_create", pthread_create);
+    ($program:ty) => {
+        $crate::weak_jump!("_pthread_create", "{}", sym $crate::start_and_create::<$program>);
         // Objective-C's runtime aborts the fork of a process that has had a second thread, such as the
         // sampler, unless the program has this section. It looks only at images that have the other.
         $crate::global_asm!(
@@ -37,7 +37,7 @@ macro_rules! stand_ins {
 /// merge it with the C library's.
 #[macro_export]
 macro_rules! weak_function {
-    ($symbol:literal) => {
+    ($symbol:expr) => {
         $crate::concat!(
             ".pushsection __TEXT,__text,regular,pure_instructions\n",
             $crate::concat!(".private_extern ", $symbol, "\n"),

@@ -5,41 +5,85 @@ mod elf;
 #[cfg(target_os = "macos")]
 mod mach_o;
 
+use core::ffi::{c_int, c_void};
+
+use crate::lifecycle::stand_ins;
+use crate::sys::thread::Routine;
+
 /// Makes [`start`](crate::start) run before `main`, and before the program's own constructors.
 #[macro_export]
 macro_rules! start_before_main {
     ($heap:ident, $($setting:tt)*) => {
-        const _: () = {
-            extern "C" fn start() {
-                $crate::start(&$crate::Settings { heap: $crate::Following::$heap, $($setting)* });
+        const _: () = { mod start {
+            struct Program;
+
+            impl $crate::Start for Program {
+                extern "C" fn start() {
+                    $crate::start(&$crate::Settings { heap: $crate::Following::$heap, $($setting)* });
+                }
             }
 
-            $crate::run_before_main!("00101", start);
-
-            mod stand_ins {
-                $crate::stand_ins!();
-            }
-        };
+            $crate::run_before_main!("00101", <Program as $crate::Start>::start);
+            $crate::stand_ins!(Program);
+        } };
     };
 }
 
-/// Defines a symbol of the C library as a jump to one of [`stand_ins`](mod@crate::stand_ins).
+/// Starts the recorder with one program's settings.
+pub trait Start {
+    /// Later calls do nothing.
+    extern "C" fn start();
+}
+
+/// A shared library's constructor runs before the program's, and may start threads.
+///
+/// # Safety
+/// As for `pthread_create`.
+pub unsafe extern "C" fn start_and_create<P: Start>(
+    handle: *mut usize,
+    attributes: *const c_void,
+    routine: Routine,
+    argument: *mut c_void,
+) -> c_int {
+    P::start();
+    // SAFETY: the caller's promise.
+    unsafe { stand_ins::pthread_create(handle, attributes, routine, argument) }
+}
+
+/// Calls a macro with the names of the stand-ins on Linux, but for `pthread_create`.
+#[macro_export]
+macro_rules! with_stand_in_names {
+    ($macro:ident $(, $first:ident)?) => {
+        $crate::$macro! { $($first)? mlockall pthread_sigmask sigaction sigaltstack signal sigprocmask }
+    };
+}
+
+/// An array of these names.
+#[macro_export]
+macro_rules! name_list {
+    ($($name:ident)*) => { [$($crate::stringify!($name)),*] };
+}
+
+/// The functions that the linker must `--wrap` in a static program.
+pub const WRAPPED_FUNCTIONS: &[&str] = &with_stand_in_names!(name_list, pthread_create);
+
+/// Defines a weak symbol as a jump to another, or to a function.
 ///
 /// It is in assembly because link-time optimisation would make a Rust function private to the
 /// program, and a `cdylib` would export it. It is weak, and guarded, because a library that is
 /// also an rlib brings it a second time.
 #[macro_export]
-macro_rules! stand_in {
-    ($symbol:literal, $function:ident) => {
+macro_rules! weak_jump {
+    ($symbol:expr, $target:expr $(, $($operand:tt)*)?) => {
         $crate::global_asm!(
             $crate::concat!(".ifndef ", $symbol),
             $crate::weak_function!($symbol),
             ".balign 4",
             $crate::concat!($symbol, ":"),
-            $crate::jump!("{function}"),
+            $crate::jump!($target),
             ".popsection",
             ".endif",
-            function = sym $crate::stand_ins::$function,
+            $($($operand)*)?
         );
     };
 }
@@ -48,7 +92,7 @@ macro_rules! stand_in {
 #[cfg(target_arch = "x86_64")]
 #[macro_export]
 macro_rules! jump {
-    ($target:literal) => {
+    ($target:expr) => {
         $crate::concat!("jmp ", $target)
     };
 }
@@ -57,7 +101,7 @@ macro_rules! jump {
 #[cfg(target_arch = "aarch64")]
 #[macro_export]
 macro_rules! jump {
-    ($target:literal) => {
+    ($target:expr) => {
         $crate::concat!("b ", $target)
     };
 }

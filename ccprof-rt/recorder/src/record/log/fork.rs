@@ -3,7 +3,7 @@
 use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Extent, Log};
+use super::{Extent, Log, rescue};
 use crate::format::{EXTENSION, MAGIC};
 use crate::sys::{file, memory, process};
 
@@ -14,14 +14,19 @@ impl Log {
     /// # Safety
     /// The process must have no other thread, and take no signal.
     pub unsafe fn leave_parents_file(&mut self) {
-        let Some(folder_len) = self.path.iter().rposition(|&byte| byte == b'/') else {
+        // SAFETY: the caller's promise.
+        unsafe { rescue::restart_in_child() };
+        let Some(folder_len) = self
+            .file()
+            .and_then(|it| it.iter().rposition(|&byte| byte == b'/'))
+        else {
             return;
         };
         self.path.truncate(folder_len);
         if file::create_in(&mut self.path, EXTENSION).is_some() {
             // SAFETY: the caller's promise.
             if unsafe { self.move_to_own_file() }.is_some() {
-                return;
+                return rescue::watch_instead(&self.path);
             }
             file::remove(self.path.as_c_str());
         }
@@ -54,6 +59,7 @@ impl Log {
             offset += extent.len;
         }
         self.header().forks_under_way.fetch_sub(1, Relaxed);
+        (!rescue::has_failed()).then_some(())?;
         // SAFETY: as above.
         let replaced = unsafe { memory::replace(first.start, first_copy.start, first.len) };
         if replaced.is_none() {
@@ -64,15 +70,18 @@ impl Log {
 
     /// Maps the file at `offset`, and fills these bytes from `extent`.
     fn copy_of(&self, extent: Extent, offset: usize, bytes: Range<usize>) -> Option<Extent> {
-        let start = self.map(offset, extent.len)?;
-        // SAFETY: the callers' ranges are within an extent, and the new mapping is as long. The
-        // parent may be changing counts and links meanwhile; the child then clears all of those.
+        let path = self.path.as_c_str();
+        let start = file::map_extension(path, offset, extent.len)?;
+        // SAFETY: the callers' ranges are within an extent. The parent may be changing counts and
+        // links meanwhile; the child then clears all of those.
         unsafe {
-            let from = extent.start.add(bytes.start);
-            start
-                .add(bytes.start)
-                .copy_from_nonoverlapping(from, bytes.len());
-        }
+            file::write_at(
+                path,
+                extent.start.add(bytes.start),
+                bytes.len(),
+                offset + bytes.start,
+            )
+        }?;
         Some(Extent { start, ..extent })
     }
 }

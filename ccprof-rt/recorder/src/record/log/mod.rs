@@ -3,13 +3,17 @@
 mod chunk;
 #[cfg(not(loom))]
 mod fork;
+#[cfg_attr(any(loom, target_os = "macos"), path = "no_rescue.rs")]
+mod rescue;
 
 use core::ffi::CStr;
 use core::ops::Range;
 use core::ptr::NonNull;
 
 pub use self::chunk::Cursor;
-use crate::format::{ALIGN, Chunk, EXTENSION, Flag, Header, MAGIC, RELEASE, Record, Tag, VERSION};
+use crate::format::{
+    ALIGN, Chunk, EXTENSION, Flag, Header, MAGIC, Node, RELEASE, Record, Tag, VERSION,
+};
 use crate::sys::clock::Clock;
 use crate::sys::thread::ThreadId;
 use crate::sys::{Path, file, memory};
@@ -21,7 +25,7 @@ const MAX_EXTENTS: usize = 138;
 const RESERVE: usize = 16 << 10;
 
 #[derive(Clone, Copy)]
-struct Extent {
+pub struct Extent {
     start: NonNull<u8>,
     len: usize,
 }
@@ -81,7 +85,7 @@ impl Log {
     }
 
     pub fn file(&self) -> Option<&Path> {
-        (!self.path.is_empty()).then_some(&self.path)
+        (!self.path.is_empty() && !rescue::has_failed()).then_some(&self.path)
     }
 
     /// Appends a record with a tail of `items`. Both start as zeros, and `fill` completes them.
@@ -97,6 +101,9 @@ impl Log {
         }
         // SAFETY: `len` aligned, zeroed bytes there are mapped and not yet shared.
         let record = unsafe { write_record(self.next_record(), items, fill) };
+        if [Chunk::KIND, Node::KIND].contains(&R::KIND) {
+            rescue::note_counters(self.next_record(), len);
+        }
         self.publish(len);
         Some(record)
     }
@@ -136,7 +143,7 @@ impl Log {
             .min(LARGEST_EXTENT)
             .max(needed.next_multiple_of(memory::GRANULE));
         let Some(start) = (self.extent_count < MAX_EXTENTS)
-            .then(|| self.map(self.mapped, len))
+            .then(|| self.map_next(len))
             .flatten()
         else {
             self.header().raise(Flag::NoSpace);
@@ -158,11 +165,12 @@ impl Log {
         Some(())
     }
 
-    fn map(&self, offset: usize, len: usize) -> Option<NonNull<u8>> {
-        match self.file() {
-            Some(path) => file::map_extension(path.as_c_str(), offset, len),
-            None => memory::map_private(len),
-        }
+    fn map_next(&self, len: usize) -> Option<NonNull<u8>> {
+        let Some(path) = self.file() else {
+            return memory::map_private(len);
+        };
+        let start = file::map_extension(path.as_c_str(), self.mapped, len)?;
+        rescue::watch(path, self.extent_count, Extent { start, len }).and(Some(start))
     }
 
     /// Every record of one kind. Those of the log itself come oldest first, and so do each ledger's.
@@ -255,7 +263,8 @@ unsafe fn tags_in(
     // SAFETY: the caller's promise.
     core::iter::from_fn(move || unsafe {
         let tag = (!offsets.is_empty()).then(|| start.add(offsets.start).cast::<Tag>())?;
-        offsets.start += tag.as_ref().len as usize;
+        // The length is zero in a log that has been made blank.
+        offsets.start += (tag.as_ref().len as usize).max(ALIGN);
         Some(tag)
     })
 }
@@ -264,7 +273,9 @@ unsafe fn tags_in(
 /// that, the empty file tells of the process.
 fn begin_file(folder: &mut Path) -> Option<NonNull<u8>> {
     file::create_in(folder, EXTENSION)?;
-    file::map_extension(folder.as_c_str(), 0, memory::GRANULE)
+    let len = memory::GRANULE;
+    let start = file::map_extension(folder.as_c_str(), 0, len)?;
+    rescue::watch(folder, 0, Extent { start, len }).and(Some(start))
 }
 
 /// The items after a record, with any that only fill its last cache line.
@@ -273,7 +284,9 @@ pub fn tail<R: Record>(record: &'static R) -> &'static [R::Item] {
     let start = core::ptr::with_exposed_provenance::<R>(core::ptr::from_ref(record).addr());
     // SAFETY: a `'static` record with a tail was made by `Log::append`, whose tag covers both.
     unsafe {
-        let len = (*start.cast::<Tag>()).len as usize - size_of::<R>();
+        let len = (*start.cast::<Tag>()).len as usize;
+        // The length is zero in a log that has been made blank.
+        let len = len.saturating_sub(size_of::<R>());
         core::slice::from_raw_parts(start.add(1).cast(), len / size_of::<R::Item>())
     }
 }

@@ -7,10 +7,12 @@ use crate::sys::libc::Timespec;
 pub const O_CREAT: c_int = 0o100;
 pub const O_EXCL: c_int = 0o200;
 pub const O_CLOEXEC: c_int = 0o2000000;
+pub const MAP_PRIVATE: c_int = 2;
 pub const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
 pub const MREMAP_MAYMOVE_FIXED: c_int = 3;
 pub const SC_PAGESIZE: c_int = 30;
 pub const RLIMIT_AS: c_int = 9;
+pub const SIGBUS: c_int = 7;
 pub const SIGURG: c_int = 23;
 pub const SIG_DFL: usize = 0;
 pub const SIG_IGN: usize = 1;
@@ -23,11 +25,16 @@ pub const SA_RESTART: c_int = 0x1000_0000;
 pub const SA_NODEFER: c_int = 0x4000_0000;
 pub const SA_RESETHAND: c_int = 1 << 31;
 pub const PTHREAD_CANCEL_DISABLE: c_int = 1;
+pub const SS_DISABLE: c_int = 2;
 pub const SI_TIMER: c_int = -2;
 pub const SIGEV_THREAD_ID: c_int = 4;
 pub const PR_SET_NAME: c_int = 15;
 pub const PR_GET_NAME: c_int = 16;
 pub const AT_SECURE: c_ulong = 23;
+pub const AT_MINSIGSTKSZ: c_ulong = 51;
+pub const FS_IOC_GETFLAGS: c_long = 0x8008_6601;
+pub const FS_IOC_SETFLAGS: c_long = 0x4008_6602;
+pub const FS_NOCOW_FL: c_int = 0x80_0000;
 pub const PT_LOAD: u32 = 1;
 pub const PF_X: u32 = 1;
 pub const CLOSE_RANGE_UNSHARE: c_long = 2;
@@ -42,7 +49,6 @@ pub use for_ldv::*;
 mod for_ldv {
     use core::ffi::c_int;
 
-    pub const MAP_PRIVATE: c_int = 2;
     pub const MAP_NORESERVE: c_int = 0x4000;
     pub const MAP_FIXED_NOREPLACE: c_int = 0x10_0000;
     pub const MADV_NOHUGEPAGE: c_int = 15;
@@ -58,6 +64,9 @@ mod for_ldv {
 #[cfg(target_arch = "x86_64")]
 mod arch {
     pub const SYS_RT_SIGPROCMASK: i64 = 14;
+    pub const SYS_IOCTL: i64 = 16;
+    #[cfg(not(target_feature = "crt-static"))]
+    pub const SYS_SIGALTSTACK: i64 = 131;
     pub const SYS_FUTEX: i64 = 202;
     pub const SYS_GETTID: i64 = 186;
     pub const SYS_TIMER_CREATE: i64 = 222;
@@ -70,6 +79,9 @@ mod arch {
 #[cfg(target_arch = "aarch64")]
 mod arch {
     pub const SYS_RT_SIGPROCMASK: i64 = 135;
+    pub const SYS_IOCTL: i64 = 29;
+    #[cfg(not(target_feature = "crt-static"))]
+    pub const SYS_SIGALTSTACK: i64 = 132;
     pub const SYS_FUTEX: i64 = 98;
     pub const SYS_GETTID: i64 = 178;
     pub const SYS_TIMER_CREATE: i64 = 107;
@@ -81,11 +93,23 @@ mod arch {
 
 pub use arch::*;
 
+/// The kernel reads only the first word.
+pub type SigSet = [u64; 16];
+
+/// `stack_t`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct SigStack {
+    pub start: usize,
+    pub flags: c_int,
+    pub len: usize,
+}
+
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct SigAction {
     pub handler: usize,
-    pub mask: [u64; 16],
+    pub mask: SigSet,
     pub flags: c_int,
     pub restorer: usize,
 }
@@ -140,10 +164,13 @@ unsafe extern "C" {
     pub safe fn getauxval(name: c_ulong) -> c_ulong;
     #[cfg(target_env = "gnu")]
     pub safe fn on_exit(hook: extern "C" fn(c_int, usize), argument: usize) -> c_int;
+    pub safe fn raise(signal: c_int) -> c_int;
     pub safe fn sysconf(name: c_int) -> c_long;
 
     /// The other names of `sigaction` and `signal`, which the recorder's hide.
+    #[cfg(all(target_env = "gnu", not(target_feature = "crt-static")))]
     pub fn __sigaction(signal: c_int, action: *const SigAction, old: *mut SigAction) -> c_int;
+    #[cfg(not(target_feature = "crt-static"))]
     pub fn bsd_signal(signal: c_int, handler: usize) -> usize;
 
     pub fn clock_getres(clock: c_int, time: *mut Timespec) -> c_int;
@@ -151,11 +178,13 @@ unsafe extern "C" {
         visit: unsafe extern "C" fn(*const LoadedObject, usize, *mut c_void) -> c_int,
         data: *mut c_void,
     ) -> c_int;
+    pub fn ftruncate(file: c_int, len: i64) -> c_int;
     pub fn mremap(old: *mut u8, old_len: usize, new_len: usize, flags: c_int, ...) -> *mut u8;
     pub fn posix_fallocate(file: c_int, offset: i64, len: i64) -> c_int;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn read(file: c_int, buffer: *mut u8, len: usize) -> isize;
     pub fn readlink(path: *const c_char, buffer: *mut u8, len: usize) -> isize;
+    pub fn rename(old: *const c_char, new: *const c_char) -> c_int;
     pub fn secure_getenv(name: *const c_char) -> *const c_char;
     pub fn syscall(number: c_long, ...) -> c_long;
 }

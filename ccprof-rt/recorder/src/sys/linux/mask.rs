@@ -1,14 +1,17 @@
 //! Signal masks.
 //!
 //! A program that blocks every signal would lose its ticks, and if it then waits for any signal,
-//! it would be woken by one. So a mask that is all but full lets the ticks through.
+//! it would be woken by one. So a mask that is all but full lets the ticks through. It lets `SIGBUS`
+//! through too, since a fault of the recording would otherwise kill the program.
 
 use core::ffi::c_int;
-use core::ptr::null_mut;
+use core::ptr::{from_ref, null, null_mut};
 
-use crate::sys::{KeptErrno, errno, libc};
+use crate::sys::libc::{self, SigSet};
+use crate::sys::real;
 
 pub(super) const TICKS: u64 = 1 << (libc::SIGURG - 1);
+pub(super) const FAULTS: u64 = 1 << (libc::SIGBUS - 1);
 /// No program lists this many of the 31 ordinary signals because it wants each.
 const NEARLY_ALL: u32 = 20;
 
@@ -31,17 +34,17 @@ pub(super) fn spare_ticks() {
     // SAFETY: the pointers are to a local, and null.
     unsafe {
         change(libc::SIG_BLOCK, None, &mut mask);
-        if mask & TICKS != 0 && is_blanket(mask) {
-            change(libc::SIG_UNBLOCK, Some(&TICKS), null_mut());
+        if mask & (TICKS | FAULTS) != 0 && is_blanket(mask) {
+            change(libc::SIG_UNBLOCK, Some(&(TICKS | FAULTS)), null_mut());
         }
     }
 }
 
-/// Blocks every signal that a program can block, and gives the mask for [`restore`].
+/// Blocks every signal that a program can block but `SIGBUS`, and gives the mask for [`restore`].
 pub fn block_all() -> u64 {
     let mut old = 0;
     // SAFETY: `old` is a local.
-    unsafe { change(libc::SIG_SETMASK, Some(&!reserved()), &mut old) };
+    unsafe { change(libc::SIG_SETMASK, Some(&!(reserved() | FAULTS)), &mut old) };
     old
 }
 
@@ -57,29 +60,42 @@ fn reserved() -> u64 {
         .sum()
 }
 
+/// # Safety
+/// `mask` must be null or valid.
+unsafe fn sparing_ticks(
+    how: c_int,
+    mask: *const SigSet,
+    set: impl FnOnce(*const SigSet) -> c_int,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    let mut mask = unsafe { mask.as_ref() }.copied();
+    if let Some([first, ..]) = &mut mask
+        && how != libc::SIG_UNBLOCK
+        && is_blanket(*first)
+    {
+        *first &= !(TICKS | FAULTS);
+    }
+    set(mask.as_ref().map_or(null(), from_ref))
+}
+
 /// `sigprocmask`, sparing the ticks.
 ///
 /// # Safety
 /// As for `sigprocmask`.
-pub unsafe extern "C" fn sigprocmask(how: c_int, mask: *const u64, old: *mut u64) -> c_int {
-    let spare = |&mask: &u64| {
-        let blocks_all = how != libc::SIG_UNBLOCK && is_blanket(mask);
-        mask & !reserved() & !(if blocks_all { TICKS } else { 0 })
-    };
+pub unsafe extern "C" fn sigprocmask(how: c_int, mask: *const SigSet, old: *mut SigSet) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { change(how, mask.as_ref().map(spare).as_ref(), old) }
+    unsafe { sparing_ticks(how, mask, |mask| real::sigprocmask()(how, mask, old)) }
 }
 
 /// `pthread_sigmask`, sparing the ticks.
 ///
 /// # Safety
 /// As for `pthread_sigmask`.
-pub unsafe extern "C" fn pthread_sigmask(how: c_int, mask: *const u64, old: *mut u64) -> c_int {
-    let _errno = KeptErrno::keep();
+pub unsafe extern "C" fn pthread_sigmask(
+    how: c_int,
+    mask: *const SigSet,
+    old: *mut SigSet,
+) -> c_int {
     // SAFETY: the caller's promise.
-    if unsafe { sigprocmask(how, mask, old) } == 0 {
-        0
-    } else {
-        errno()
-    }
+    unsafe { sparing_ticks(how, mask, |mask| real::pthread_sigmask()(how, mask, old)) }
 }

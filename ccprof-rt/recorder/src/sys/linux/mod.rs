@@ -3,11 +3,13 @@
 mod actions;
 mod ancestors;
 pub mod clock;
+pub mod faults;
 pub mod libc;
 pub mod locking;
 pub mod mask;
 pub mod memory;
 pub mod process;
+pub mod signal_stack;
 pub mod thread;
 pub mod timer;
 

@@ -25,18 +25,18 @@ pub trait OnTick {
 }
 
 pub fn handle_ticks<T: OnTick>() {
-    actions::take_ticks(handle::<T>);
+    actions::URGENT.take(handle::<T>);
 }
 
 unsafe extern "C" fn handle<T: OnTick>(
-    signal: c_int,
+    _: c_int,
     info: *const libc::SigInfo,
     context: *const c_void,
 ) {
     // SAFETY: the kernel passes a whole `siginfo_t` and `ucontext_t`.
     let address = unsafe {
         if (*info).code != libc::SI_TIMER || (*info).value != marker() {
-            return actions::pass_on(signal, info, context);
+            return actions::URGENT.pass_on(info, context);
         }
         let place = context.byte_add(libc::CONTEXT_PC_OFFSET);
         place.cast::<u64>().read()
