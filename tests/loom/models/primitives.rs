@@ -80,6 +80,8 @@ pub fn light_fence() {
     fence(SeqCst);
 }
 
+pub use light_fence as light_or_full_fence;
+
 pub fn heavy_fence() {
     fence(SeqCst);
 }

@@ -9,7 +9,6 @@ use super::lives::{self, Life, Section};
 use super::share::Share;
 use super::stamp::Stamp;
 use crate::format::{Holding, SIZE_CLASSES, TEMPORARY_WITHIN};
-use crate::lifecycle::local::local;
 
 const SHORTEST_CLASS_US: u64 = 10_000;
 
@@ -35,10 +34,10 @@ pub trait Stamps {
     unsafe fn before_dealloc(block: *mut u8, layout: Layout) -> Layout;
 }
 
-/// Counts a new block.
+/// Counts a new block. `own` is [`Share::own`].
 #[inline(always)]
-pub(super) fn born(life: &Life, block: *mut u8, size: usize) -> Stamp {
-    let entered = Share::own().and_then(|share| Some((share, Section::enter(share)?)));
+pub(super) fn born(own: Option<&'static Share>, life: &Life, block: *mut u8, size: usize) -> Stamp {
+    let entered = own.and_then(|share| Some((share, Section::enter(share)?)));
     let Some((share, section)) = entered else {
         count_lost();
         return Stamp::NONE;
@@ -71,17 +70,13 @@ impl Block {
         entered
     }
 
-    /// Call it before the real free.
+    /// Call it before the real free. `own` is the thread's share, if that is at hand.
     ///
     /// The stamp is often not in the cache. Blocks tend to be freed in runs from one stack, so the
     /// holding is taken from the last free, and no later load waits for an address from the stamp.
     #[inline(always)]
-    pub fn free(self) {
-        match local()
-            .share
-            .get()
-            .map(|share| (share, share.last_freed.get()))
-        {
+    pub fn free(self, own: Option<&'static Share>) {
+        match own.map(|share| (share, share.last_freed.get())) {
             Some((share, holding)) if holding.origin == self.stamp.origin => {
                 self.count_free(share, holding, true)
             }
@@ -193,7 +188,7 @@ impl Block {
         });
         Self {
             // A child that resizes a block of its parent's has made one of its own.
-            stamp: stamp.unwrap_or_else(|| born(self.life, start, size)),
+            stamp: stamp.unwrap_or_else(|| born(Share::own(), self.life, start, size)),
             start,
             size,
             ..self

@@ -10,10 +10,11 @@ use core::arch::asm;
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::TRACKER;
 use super::blocks::{self, Block, Stamps};
 use super::lives::Life;
 use super::stamp::Stamp;
+use super::{Share, TRACKER};
+use crate::lifecycle::local::local;
 use crate::record::address;
 use crate::sys::memory::{self, SMALLEST_PAGE};
 
@@ -39,7 +40,7 @@ impl Stamps for Trailers {
     unsafe fn alloc(layout: Layout, real: impl FnOnce(Layout) -> *mut u8) -> *mut u8 {
         let block = padded(layout.size(), layout.align()).map_or(null_mut(), real);
         if !block.is_null() {
-            let stamp = blocks::born(&Life, block, layout.size());
+            let stamp = blocks::born(Share::own(), &Life, block, layout.size());
             // SAFETY: the block is new, and padded.
             unsafe { write(stamp, block.add(layout.size())) };
         }
@@ -72,7 +73,7 @@ impl Stamps for Trailers {
         let Some((taken, padded)) = (unsafe { take(block, layout) }) else {
             return layout;
         };
-        taken.free();
+        taken.free(local().share.get());
         padded
     }
 }

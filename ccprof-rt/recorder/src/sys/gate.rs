@@ -1,12 +1,12 @@
-//! Lets one thread stop all the others at a safe place, at a cost to each of one uncontended exchange.
+//! Lets one thread stop all the others at a safe place, at a cost to each of a store and a load.
 //!
 //! A thread says that it is inside and then looks at the gate; the closer shuts the gate and then
-//! looks at the threads. Both orders are sequentially consistent, so at least one sees the other.
+//! looks at the threads. Each has a fence between the two, so at least one sees the other.
 
 use core::ptr::from_ref;
-use core::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
-use super::primitives::{AtomicBool, AtomicPtr, wait_until};
+use super::primitives::{AtomicBool, AtomicPtr, heavy_fence, light_or_full_fence, wait_until};
 
 #[derive(Default)]
 pub struct Gate {
@@ -31,8 +31,9 @@ impl Gate {
     #[inline(always)]
     pub fn enter(&self, pass: &Pass) {
         loop {
-            pass.is_inside.store(true, SeqCst);
-            if !self.is_shut.load(SeqCst) {
+            pass.is_inside.store(true, Relaxed);
+            light_or_full_fence();
+            if !self.is_shut.load(Acquire) {
                 return;
             }
             pass.leave();
@@ -42,7 +43,8 @@ impl Gate {
 
     /// Returns once no thread is inside. One thread at a time may shut the gate.
     pub fn shut(&self) {
-        self.is_shut.store(true, SeqCst);
+        self.is_shut.store(true, Relaxed);
+        heavy_fence();
         let mut next = self.newest.load(SeqCst);
         // SAFETY: each link is null, or was stored from a `'static` reference before `newest` was.
         while let Some(pass) = unsafe { next.as_ref() } {

@@ -31,6 +31,8 @@ pub mod primitives {
 
     pub use super::futex::Futex;
 
+    #[cfg(ccprof_ldv)]
+    pub use super::fence::light_or_full_fence;
     pub use super::fence::{heavy_fence, light_fence};
 
     /// Asks again and again, with ever more patience.

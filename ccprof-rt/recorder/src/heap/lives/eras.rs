@@ -1,6 +1,6 @@
 //! Eras, and the pause between two of them.
 //!
-//! A thread works on blocks only inside a [`Section`], which costs it one uncontended exchange. A
+//! A thread works on blocks only inside a [`Section`]. A
 //! census waits until no thread is inside one, and so sees every count at one moment.
 //!
 //! To poison again the blocks that were read is the costly part of a census, so some censuses leave it out.

@@ -64,14 +64,15 @@ impl Access {
     /// Runs `work` with the calling thread's. `None` if it has none, and in a signal handler that
     /// interrupted other work.
     #[inline(always)]
-    fn with<R>(work: impl FnOnce(&Self) -> Option<R>) -> Option<R> {
-        let access = &Share::own()?.table;
+    fn with<R>(work: impl FnOnce(&Self, &'static Share) -> Option<R>) -> Option<R> {
+        let share = Share::own()?;
+        let access = &share.table;
         if access.is_in_use.load(Relaxed) {
             return None;
         }
         access.is_in_use.store(true, Relaxed);
         compiler_fence(SeqCst);
-        let result = work(access);
+        let result = work(access, share);
         compiler_fence(SeqCst);
         access.is_in_use.store(false, Relaxed);
         result
@@ -152,7 +153,7 @@ impl Access {
 #[cfg(ccprof_ldv)]
 #[inline(always)]
 pub fn find(start: *mut u8) -> Option<Option<blocks::Block>> {
-    Access::with(|access| {
+    Access::with(|access, _| {
         let found = (access.slot(start, false)).and_then(|slot| access.entry_in(slot));
         Some(found.map(|(_, entry)| entry.block_at(start)))
     })
@@ -160,13 +161,13 @@ pub fn find(start: *mut u8) -> Option<Option<blocks::Block>> {
 
 #[inline(never)]
 fn insert(block: *mut u8, size: usize) {
-    let inserted = Access::with(|access| {
+    let inserted = Access::with(|access, share| {
         let (number, entry) = access.spares.take(&access.table.entries)?;
         let Some(slot) = access.empty_slot(block) else {
             access.spares.give(&access.table.entries, number, entry);
             return None;
         };
-        entry.set(blocks::born(&entry.life, block, size), size);
+        entry.set(blocks::born(Some(share), &entry.life, block, size), size);
         slot.store(number, Release);
         Some(())
     });
@@ -177,9 +178,9 @@ fn insert(block: *mut u8, size: usize) {
 
 #[inline(never)]
 fn free(block: *mut u8, size: usize) {
-    let was_followed = Access::with(|access| {
+    let was_followed = Access::with(|access, share| {
         let removed = access.remove(block).map(|(number, entry)| {
-            entry.block_at(block).free();
+            entry.block_at(block).free(Some(share));
             access.spares.give(&access.table.entries, number, entry);
         });
         Some(removed.is_some())
@@ -195,7 +196,7 @@ fn free(block: *mut u8, size: usize) {
 /// Call it before the real reallocation, since another thread may get the address at once.
 #[inline(never)]
 fn prepare_to_move(block: *mut u8, size: usize) -> Option<(u32, &'static Entry)> {
-    let removed = Access::with(|access| access.remove(block));
+    let removed = Access::with(|access, _| access.remove(block));
     match removed {
         Some((_, entry)) => entry.block_at(block).prepare_to_move(),
         None => lives::forget(block, size),
@@ -205,7 +206,7 @@ fn prepare_to_move(block: *mut u8, size: usize) -> Option<(u32, &'static Entry)>
 
 #[inline(never)]
 fn finish_moving((number, entry): (u32, &'static Entry), from: *mut u8, to: *mut u8, size: usize) {
-    let inserted = Access::with(|access| {
+    let inserted = Access::with(|access, _| {
         let slot = access.empty_slot(if to.is_null() { from } else { to })?;
         let now = entry.block_at(from).finish_moving(to, size);
         entry.set(now.stamp, now.size);
