@@ -4,6 +4,7 @@
 //! an hour has about 1,100, and none is ever taken out.
 
 use core::ffi::c_void;
+use core::num::NonZeroU64;
 
 use super::{Tracker, lives, tracker};
 use crate::format::{Band, CENSUS_VARIABLE, Census, Holding, MAX_COLUMNS, MAX_MARKS, Mark};
@@ -30,7 +31,7 @@ const LONGEST_MARK: usize = 200;
 pub(super) struct Schedule {
     started_ns: u64,
     /// What the user chose in place of the usual schedule.
-    fixed_period_us: Option<u64>,
+    fixed_period_us: Option<NonZeroU64>,
     next_poisoning_us: u64,
     next_column_us: u64,
     columns: usize,
@@ -43,14 +44,18 @@ impl Schedule {
             let wanted = "a number of milliseconds from 0.1 to 1e12";
             with_process(|process| process.tables.note_if_set(CENSUS_VARIABLE, wanted));
         }
-        let fixed_period_us = chosen_ms.map(|ms| (ms * 1000.0) as u64);
+        let fixed_period_us = chosen_ms.and_then(|ms| NonZeroU64::new((ms * 1000.0) as u64));
         Self {
             started_ns: Clock::MONOTONIC.now_ns(),
             fixed_period_us,
-            next_poisoning_us: fixed_period_us.unwrap_or(0),
-            next_column_us: fixed_period_us.unwrap_or(0),
+            next_poisoning_us: fixed_period_us.map_or(0, NonZeroU64::get),
+            next_column_us: fixed_period_us.map_or(0, NonZeroU64::get),
             columns: 0,
         }
+    }
+
+    fn fixed_period_or(&self, usual_us: u64) -> u64 {
+        self.fixed_period_us.map_or(usual_us, NonZeroU64::get)
     }
 
     fn now_us(&self) -> u64 {
@@ -79,17 +84,17 @@ impl Schedule {
             let (_, [column_us, poisoning_us]) = self.take(tracker, wants_column, poisons);
             let rest_us = |cost_us: u64| (cost_us * REST).min(LONGEST_REST_US);
             if wants_column {
-                let least_us = self.fixed_period_us.unwrap_or(rest_us(column_us));
+                let least_us = self.fixed_period_or(rest_us(column_us));
                 self.next_column_us = now_us + period_us.max(least_us);
             }
             if poisons {
                 let usual_us = period_us.min(LONGEST_ERA_US).max(rest_us(poisoning_us));
-                self.next_poisoning_us = now_us + self.fixed_period_us.unwrap_or(usual_us);
+                self.next_poisoning_us = now_us + self.fixed_period_or(usual_us);
             }
         }
         period_us
             .min(LONGEST_STEP_US)
-            .min(self.fixed_period_us.unwrap_or(u64::MAX))
+            .min(self.fixed_period_or(u64::MAX))
     }
 
     /// Closes an era. It gives its end, and the CPU time of the column and of the poisoning. Those leave
