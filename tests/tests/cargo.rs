@@ -144,10 +144,7 @@ fn the_users_runner_and_wrappers_still_run() {
             1
         );
         let log = fs::read_to_string(&log).unwrap();
-        (
-            log.contains("release/other\n"),
-            log.contains("--crate-name other"),
-        )
+        (log.contains("/other\n"), log.contains("--crate-name other"))
     };
     assert_eq!(logged(&[], None), (false, false));
     assert_eq!(logged(&[], Some("RUSTC_WRAPPER")), (false, true));

@@ -98,6 +98,7 @@ fn no_gate_passes_a_run_that_it_cannot_judge() {
         ("merged", "run exited with status 101"),
         ("overflowed", "run overflowed"),
         ("damaged", "run lacks the recording"),
+        ("damaged/1-0.ccrec", "the run has no figures"),
         ("cut-short", "the number of repeats"),
     ] {
         for line in [
@@ -110,6 +111,9 @@ fn no_gate_passes_a_run_that_it_cannot_judge() {
         }
     }
     assert!(!at("written.toml").exists());
+    assert_ends(&gate("merge whole whole -o twice"), Some(0), "");
+    let unequal = gate("diff twice whole --fail-above 0");
+    assert_ends(&unequal, CANNOT_JUDGE, "different numbers of runs");
     let lacking = gate("diff whole whole --fail-above 0 --metric peak");
     assert_ends(&lacking, CANNOT_JUDGE, "did not measure peak");
     assert_ends(&gate("check whole"), Some(0), "passed");

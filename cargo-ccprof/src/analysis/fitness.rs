@@ -32,6 +32,12 @@ pub fn obstacles(run: &Run, metrics: &[Metric], allowed: &[Ending]) -> Vec<Obsta
     Vec::from_iter(obstacles.chain(losses.map(Obstacle::Loss)).chain(gaps))
 }
 
+/// How many runs were summed, by `--repeat` and by merging. A folder of recordings does not tell.
+pub fn run_count(run: &Run) -> Option<u64> {
+    let counts = run.origins.iter().map(|it| it.repeats.map(u64::from));
+    counts.sum::<Option<u64>>().filter(|&count| count > 0)
+}
+
 fn lowers(loss: Loss, metric: Metric) -> bool {
     match loss {
         Loss::Allocations => !matches!(metric, Metric::Entries | Metric::Cpu | Metric::Wall),

@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::gate::{Allowed, Verdict};
+use super::gate::{self, Allowed, Verdict};
 use super::reading::{self, growth_percentage};
 use crate::analysis::budgets::{self, Budget, Fault};
 use crate::analysis::fitness::{self, Obstacle};
@@ -43,6 +43,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitStatus> {
+    gate::refusing_unrecorded(check(args))
+}
+
+fn check(args: Args) -> Result<ExitStatus> {
     let is_toml = |path: &&PathBuf| path.extension().is_some_and(|it| it == "toml");
     if let Some(path) = args.profile.as_ref().filter(is_toml) {
         bail!(

@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::gate::{Allowed, Verdict};
+use super::gate::{self, Allowed, Verdict};
 use super::reading::{self, Filters, growth_percentage, percentage};
 use crate::analysis::diff::{Comparison, DEFAULT_DRIFT_PERCENT, Gate};
 use crate::analysis::fitness;
@@ -68,6 +68,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitStatus> {
+    match args.fail_above {
+        Some(_) => gate::refusing_unrecorded(compare(args)),
+        None => compare(args),
+    }
+}
+
+fn compare(args: Args) -> Result<ExitStatus> {
     let new_path = output::chosen_or_latest(args.new.as_deref())?;
     let load = |path: &Path| output::load_profile(Some(path), args.source.quoting());
     let (old, new) = std::thread::scope(|scope| {
@@ -157,6 +164,11 @@ fn obstacles(chosen: &[Metric], sides: [&Profile; 2], allowed: &[Ending]) -> Vec
                     .map(|it| view::fitness::reason(subject, &tree, it)),
             );
         }
+    }
+    if let [Some(old), Some(new)] = sides.map(|side| fitness::run_count(&side.run))
+        && old != new
+    {
+        reasons.push(format!("The sides are sums of different numbers of runs: the old of {old}, and the new of {new}."));
     }
     reasons
 }

@@ -3,6 +3,9 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
+use anyhow::Result;
+
+use crate::output::Unrecorded;
 use crate::profile::Ending;
 
 #[derive(Debug, clap::Args)]
@@ -23,5 +26,16 @@ impl From<Verdict> for ExitStatus {
     fn from(verdict: Verdict) -> Self {
         // As `wait` gives it, the code is in the second byte.
         Self::from_raw((verdict as i32) << 8)
+    }
+}
+
+/// A run of which nothing can be read is one more that cannot be judged.
+pub fn refusing_unrecorded(result: Result<ExitStatus>) -> Result<ExitStatus> {
+    match result {
+        Err(error) if error.is::<Unrecorded>() => {
+            crate::print_error(&error);
+            Ok(Verdict::CannotJudge.into())
+        }
+        other => other,
     }
 }

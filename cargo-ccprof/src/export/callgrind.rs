@@ -21,8 +21,10 @@ pub fn write(tree: &CallTree, shown: Metric, out: &mut dyn Write) -> io::Result<
         functions: Names::default(),
         out: BufWriter::new(out),
     };
-    writer.header(tree.total())?;
-    for (frame, node) in call_graph::nodes(tree) {
+    let nodes = call_graph::nodes(tree);
+    let mut calls = nodes.values().flat_map(|node| node.callees.values());
+    writer.header(tree.total(), calls.any(|calls| calls.count == 0))?;
+    for (frame, node) in nodes {
         writer.function(frame, &node)?;
     }
     writer.out.flush()
@@ -45,12 +47,16 @@ struct Writer<'p, 'o> {
 }
 
 impl Writer<'_, '_> {
-    fn header(&mut self, total: &Costs) -> io::Result<()> {
+    fn header(&mut self, total: &Costs, has_uncalled: bool) -> io::Result<()> {
         let (run, out) = (&self.profile.run, &mut self.out);
         writeln!(out, "{}version: 1\ncreator: ccprof", start())?;
         writeln!(out, "cmd: {}", run.command_line())?;
         for note in &run.notes {
             writeln!(out, "desc: Note: {}", printable(note))?;
+        }
+        if has_uncalled {
+            let note = "A centre that costs passed through without entering it shows one call. The event `entries` is exact.";
+            writeln!(out, "desc: Note: {note}")?;
         }
         writeln!(out, "positions: line")?;
         for &metric in &self.metrics {

@@ -52,7 +52,7 @@ fn biography() -> Profile {
 fn ghc_prof_has_the_columns_of_ghcs_report() {
     // The spacing is GHC's, but for the widths of the names.
     let expected = "\
-\tSat Jan  2 01:58 2027 Time and Allocation Profiling Report  (Final)
+\tSat Jan  2 02:00 2027 Time and Allocation Profiling Report  (Final)
 
 \t   app +RTS ccprof -RTS input.txt
 
@@ -141,7 +141,7 @@ fn other_tools_files_are_not_taken_for_exports() {
         b"{\"exporter\":\"speedscope@1.25.0\",\"name\":\"ccprof\"",
         b"JOB \"ccprof +RTS -hc\"\n",
         b"{\n\"program\": \"ccprof\",\n\"arguments\": [\"ccprof\"],\n\"rts_arguments\": [\"-pj\"],\n",
-        b"\tSat Jan  2 01:58 2027 Time and Allocation Profiling Report  (Final)\n\n\t   ccprof +RTS -P -RTS\n",
+        b"\tSat Jan  2 02:00 2027 Time and Allocation Profiling Report  (Final)\n\n\t   ccprof +RTS -P -RTS\n",
     ];
     for start in starts {
         assert!(!super::starts_a_file(start), "{}", start.escape_ascii());

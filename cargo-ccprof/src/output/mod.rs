@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::profile::{Ending, Profile, Quoting, Store};
 use crate::view::{self, PAGE_FILE};
@@ -49,9 +49,19 @@ pub fn open_store(path: Option<&Path>) -> Result<Store> {
     }
 }
 
+/// The context of an error: there was a run, and nothing of it can be read.
+#[derive(Debug)]
+pub struct Unrecorded;
+
+impl std::fmt::Display for Unrecorded {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "the run has no figures")
+    }
+}
+
 fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
     let is_running = files.iter().any(|file| is_being_written(file));
-    let mut profile = Profile::from_recordings(files, quoting)?;
+    let mut profile = Profile::from_recordings(files, quoting).context(Unrecorded)?;
     if is_running {
         let ending =
             "was still running: these are its costs so far, and \"at exit\" means that moment";
@@ -99,6 +109,11 @@ fn find(path: Option<&Path>) -> Result<Found> {
     // A run that is still going, or whose driver was killed.
     if files.is_empty() && path.join(runs::RECORDINGS).is_dir() {
         files = recording::files_in(&path.join(runs::RECORDINGS))?;
+        if files.is_empty() {
+            return Err(
+                anyhow!("{} holds no profile and no recording", path.display()).context(Unrecorded),
+            );
+        }
     }
     ensure!(
         !files.is_empty(),

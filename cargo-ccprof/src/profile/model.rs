@@ -108,6 +108,9 @@ pub struct Origin {
     /// The wall-clock time before that which they cover: all of the run, or its window.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub duration_ns: Option<u64>,
+    /// How many times ccprof ran the command, if it was ccprof that did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<u32>,
 }
 
 impl Origin {

@@ -245,3 +245,43 @@ fn give_back(copy: &Path, original: &Path, inodes: &HashSet<u64>) -> io::Result<
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_process_of_a_later_build_is_told_from_one_of_this() {
+        let root = tempfile::tempdir().unwrap();
+        let at = |name| root.path().join(name);
+        let copy = BuildCopy {
+            original: at("release"),
+            folder: at("ccprof0"),
+            copy: at("ccprof0"),
+            claim: at("0"),
+            recordings: at("recordings"),
+        };
+        let (program, moment) = (at("release/app"), |s| {
+            SystemTime::UNIX_EPOCH + Duration::from_secs(s)
+        });
+        let build = |seconds| {
+            _ = fs::remove_file(&program);
+            File::create(&program)
+                .unwrap()
+                .set_modified(moment(seconds))
+                .unwrap();
+        };
+        fs::create_dir(&copy.original).unwrap();
+        build(10);
+        copy.enter(&mut program.clone().into()).unwrap();
+        assert!(copy.code_of(&program, moment(20)).is_ok());
+        build(30);
+        assert_eq!(
+            copy.code_of(&program, moment(20)).unwrap(),
+            at("ccprof0/app")
+        );
+        assert!(copy.code_of(&program, moment(40)).is_err());
+    }
+}

@@ -53,6 +53,7 @@ pub fn text(answer: &Answer, ranking: Option<Metric>) -> String {
         .notes
         .iter()
         .cloned()
+        .chain(super::notes::on_endings(&answer.run))
         .chain(answer.total.is_lower_bound.then_some(cycle));
     blocks.push(Block::Notes(notes.collect()));
     spaced(&blocks)
@@ -165,6 +166,13 @@ pub fn json(answer: &Answer) -> Value {
         whole["stack_count"] = json!(answer.stack_count);
         whole["stacks"] = answer.stacks.iter().map(stack).collect();
     }
-    whole["notes"] = json!(answer.run.notes);
+    whole["notes"] = json!(Vec::from_iter(
+        answer
+            .run
+            .notes
+            .iter()
+            .cloned()
+            .chain(super::notes::on_endings(&answer.run))
+    ));
     whole
 }

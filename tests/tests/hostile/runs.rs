@@ -183,8 +183,11 @@ fn namesakes_stay_apart_and_remapping_or_stripping_hides_nothing_in_silence() {
         project.write(&format!("{folder}/Cargo.toml"), &manifest);
         project.write(&format!("{folder}/src/lib.rs"), &load(version));
     }
-    let main = "fn main() { disk::load(); net::load(); old::load(); new::load();
-        let mut n = 0u64; while n < 100_000_000 { n = std::hint::black_box(n) + 1; } }";
+    let main = "fn main() { disk::load(); net::load(); old::load(); new::load(); Id::from(1u16);
+        let mut n = 0u64; while n < 100_000_000 { n = std::hint::black_box(n) + 1; } }
+        struct Id;
+        impl From<u8> for Id { fn from(_: u8) -> Id { std::hint::black_box(vec![0u8; 8]); Id } }
+        impl From<u16> for Id { fn from(_: u16) -> Id { Id::from(1u8) } }";
     project.write(
         "src/main.rs",
         &format!(
@@ -220,6 +223,11 @@ fn namesakes_stay_apart_and_remapping_or_stripping_hides_nothing_in_silence() {
             bytes
         );
     }
+    let (rows, is_inner) = (export.rows(), |path: &str| {
+        path.contains("From<u16>") && path.contains("From<u8>")
+    });
+    let inner = rows.iter().find(|(path, _)| is_inner(path));
+    assert_eq!(inner.unwrap().1.counts(), [1, 1, 8]);
     assert_eq!(export.notes(), [""; 0]);
     assert_eq!(export.json["run"]["origins"][0]["modes"][1], "auto-deps");
     for (table, text) in [

@@ -55,14 +55,8 @@ fn matched<'t, T, K: Hash + Eq>(
 
 impl Ids {
     fn new(earlier: &Profile, later: &Profile) -> Self {
-        let frames = positions(later.frames.iter().map(|frame| frame.name.as_str()));
-        // A function may have gained a namesake meanwhile.
-        let frame = |it: &Frame| {
-            let position = |name: &str| frames.get(name).copied();
-            position(&it.name_with_file()).or_else(|| position(&it.name))
-        };
         let mut ids = Self {
-            frames: earlier.frames.iter().map(frame).collect(),
+            frames: matched(&earlier.frames, &later.frames, |frame| &frame.name),
             stacks: vec![Some(StackId::ROOT.0)],
             threads: matched(&earlier.threads, &later.threads, |name| name),
             locations: matched(&earlier.locations, &later.locations, |place| place),

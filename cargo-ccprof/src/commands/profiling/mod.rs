@@ -16,7 +16,7 @@ use super::SourceOption;
 use crate::console::{self, progress};
 use crate::instrument::Notes;
 use crate::output::{self, Files, PROFILE_FILE, RunFolder};
-use crate::profile::{self, Ending, Loss, Origin, Profile, printable};
+use crate::profile::{self, Ending, Loss, Origin, Profile, SiteKind, printable};
 use crate::recording;
 use crate::run::program::Runs;
 use crate::run::{Build, BuildCopy, BuildSelection, CargoOptions, Goal, Modes, Request};
@@ -125,8 +125,8 @@ impl Profiling {
         );
         let ((ending, in_words), quoting) = (window.ending(status), self.source.quoting());
         let code_of = |path: &Path, loaded| copy.code_of(path, loaded);
-        let whole = || Profile::from_recordings_with(&recordings, quoting, &code_of);
-        let mut profile = window.profile(whole, quoting)?;
+        let whole = || Profile::with_full_names(&recordings, quoting, &code_of);
+        let mut profile = window.profile(whole, quoting)?.with_short_names();
         profile.run.command = command.to_vec();
         // A program that could not be instrumented at all leaves no recording to say so.
         for program in BTreeSet::from_iter(copy.programs()) {
@@ -144,6 +144,7 @@ impl Profiling {
         let started_ns = starts.min().unwrap_or(0);
         profile.run.origins = vec![Origin {
             started_ns,
+            repeats: Some(count),
             ended_ns: Some(ended_ns),
             duration_ns: window_ns.or(ended_ns.checked_sub(started_ns)),
             command: profile.run.command.clone(),
@@ -172,6 +173,14 @@ impl Profiling {
         // Another run may have started meanwhile.
         let shown = self.output.as_deref().unwrap_or(folder.become_latest()?);
         let (summary, mut whereabouts) = (view::summary(&profile), whereabouts(shown, &files));
+        if profile
+            .sites
+            .iter()
+            .any(|site| site.kind == SiteKind::Value)
+        {
+            whereabouts +=
+                "The report and the profile hold the values that the program's sites saw.\n";
+        }
         if profile.has_source_text() {
             whereabouts +=
                 "The report and the profile hold source text, which `--no-source` leaves out.";

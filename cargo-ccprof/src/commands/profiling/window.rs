@@ -113,7 +113,9 @@ impl Snapshot {
             fs_err::write(folder.path().join(name), bytes)?;
         }
         let files = recording::files_in(folder.path())?;
-        let profile = (!files.is_empty()).then(|| Profile::from_recordings(&files, quoting));
+        let in_place = |path: &Path, _| Ok(path.to_owned());
+        let profile =
+            (!files.is_empty()).then(|| Profile::with_full_names(&files, quoting, &in_place));
         profile.transpose()
     }
 }

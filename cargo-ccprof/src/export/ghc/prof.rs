@@ -33,7 +33,7 @@ fn mark() -> String {
 
 fn write_totals(tree: &CallTree, out: &mut impl Write) -> io::Result<()> {
     let (run, total) = (&tree.profile.run, tree.total());
-    writeln!(out, "\t{} {TITLE}\n", super::date(facts::started_ns(run)))?;
+    writeln!(out, "\t{} {TITLE}\n", super::date(facts::ended_ns(run)))?;
     write!(out, "\t   {}{}", word(super::program(tree)), mark())?;
     for argument in run.command.iter().skip(1) {
         write!(out, " {}", printable(argument))?;

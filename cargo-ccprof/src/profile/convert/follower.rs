@@ -75,7 +75,7 @@ impl Follower {
 fn outline(recording: &Recording, mut process: Process) -> Result<Profile> {
     let (origin, losses) = (process.origin(), take(&mut process.losses));
     let mut outline = tables::of(process, &mut Symbols::new(Quoting::NoPlaces));
-    namesakes::settle(&mut outline.frames);
+    namesakes::shorten(&mut outline.frames);
     let run = &mut outline.run;
     losses.add_to(run);
     (run.command, run.origins) = (origin.command.clone(), vec![origin]);

@@ -49,12 +49,16 @@ pub enum Quoting {
 impl Profile {
     /// Fails only if none of the files can be read; a note tells of the others.
     pub fn from_recordings(files: &[PathBuf], quoting: Quoting) -> Result<Profile> {
-        Self::from_recordings_with(files, quoting, &|path, _| Ok(path.to_owned()))
+        Self::with_full_names(files, quoting, &|path, _| Ok(path.to_owned()))
+            .map(Self::with_short_names)
     }
 
+    /// The same before [`Profile::with_short_names`], so that a function has one name at all moments of
+    /// a run.
+    ///
     /// `code_of` says where the file is now that a process loaded at a time. If it fails, the process
     /// is left out.
-    pub fn from_recordings_with(
+    pub fn with_full_names(
         files: &[PathBuf],
         quoting: Quoting,
         code_of: &dyn Fn(&Path, SystemTime) -> Result<PathBuf>,
@@ -74,7 +78,7 @@ impl Profile {
     /// The ticks that a running program has counted with its flat profiler, and nothing else.
     pub fn from_flat_ticks(file: &Path) -> Result<Profile> {
         let read_flat = |file: &Path| Ok(read(file)?.map(Process::into_flat_ticks));
-        sum(&[file], Quoting::Lines, read_flat)
+        sum(&[file], Quoting::Lines, read_flat).map(Self::with_short_names)
     }
 }
 

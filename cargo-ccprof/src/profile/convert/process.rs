@@ -369,7 +369,7 @@ impl Process {
             ending: None,
             build: self.build.clone(),
             ended_ns: self.ended_ns,
-            duration_ns: None,
+            ..Origin::default()
         }
     }
 

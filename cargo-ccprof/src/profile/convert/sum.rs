@@ -11,7 +11,7 @@ use super::process::Process;
 use super::process_clock::ProcessClocks;
 use super::quotes::CentreFiles;
 use super::symbols::Symbols;
-use super::{Quoting, namesakes, tables};
+use super::{Quoting, tables};
 use crate::profile::{Build, Loss, Merge, Origin, Profile};
 
 pub struct Sum {
@@ -80,8 +80,6 @@ impl Sum {
         self.clocks.add(self.process_clocks.unseen().as_slice());
         self.merge.add(self.clocks.unsampled());
         let mut profile = self.merge.finish().context("the recordings are damaged")?;
-        namesakes::settle(&mut profile.frames);
-        profile = profile.in_canonical_order();
         self.clocks.share_out(&mut profile);
         profile.validate().context("the recordings are damaged")?;
         self.centre_files

@@ -75,9 +75,9 @@ fn frame(frame: &process::Frame, paths: &Paths) -> Frame {
         .min_by_key(|source| (&source.file, source.first_line));
     let mut source = first.cloned();
     if let Some(Source { file, .. }) = &mut source {
-        let function = namesakes::function(&frame.name, file);
+        let function = namesakes::parts(&frame.name, file);
         paths.shorten(file);
-        name = function.map_or(name, |function| format!("{function}\0{file}"));
+        name = function.map_or(name, |[name, _, path]| format!("{name}\0{file}\0{path}"));
     }
     Frame {
         name,

@@ -1,5 +1,4 @@
-//! Cost centres, and the frames that they become: one for each chosen name, and one for each function's
-//! name and file. A library and its program, or two versions of a crate, may have functions of one name.
+//! Cost centres, and the frames that they become: one for each chosen name, and one for each function.
 
 use super::index::Index;
 use super::log::{Log, tail};
@@ -83,13 +82,8 @@ impl Frames {
         let name = match centre.inner_item {
             Some(item) => {
                 let module = str::from_utf8(module).unwrap_or_default();
-                let len = names::of_enclosing_function(item(), module, &mut self.name).len();
-                self.name.push(b"\0");
-                self.name.push(file);
-                if self.name.len() != len + 1 + file.len() {
-                    self.name.truncate(len);
-                }
-                &self.name
+                names::of_enclosing_function(item(), module, &mut self.name);
+                names::add_origin(item(), file, &mut self.name)
             }
             None => parts.next()?,
         };

@@ -46,6 +46,20 @@ pub fn of_enclosing_function<'a>(item: &str, module: &str, name: &'a mut Name) -
     name
 }
 
+/// Appends what tells the function from others of that name, if there is room: its file, and its
+/// path as the compiler has it, each after a NUL. The tool shows them only where they are needed.
+pub fn add_origin<'a>(item: &str, file: &[u8], name: &'a mut Name) -> &'a [u8] {
+    let path = item.rsplit_once("::").map_or(item, |(path, _)| path);
+    let path = path.trim_end_matches("::{{closure}}");
+    // Without an impl, it has nothing that the name lacks.
+    let path = if path.contains('<') { path } else { "" };
+    let (len, parts) = (name.len(), [b"\0", file, b"\0", path.as_bytes()]);
+    if !parts.iter().all(|part| name.push(part)) {
+        name.truncate(len);
+    }
+    name
+}
+
 /// Appends `text` without generic arguments, closures and anonymous constants. Items of the
 /// standard library lose their modules, which are private and change between versions. A crate of
 /// the user's may have one of that library's names.

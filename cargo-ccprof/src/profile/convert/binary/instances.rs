@@ -117,3 +117,18 @@ fn names(file: &object::File) -> Result<HashMap<u64, String>> {
     }
     Ok(names)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first two are as ld64.lld wrote them, with and without `-fixup_chains`.
+    #[test]
+    fn a_pointer_of_mach_o_is_read_in_each_encoding() {
+        let rebased = |word| rebased(word, 0x1_0000_0000);
+        assert_eq!(rebased(0x0030_0001_0000_0328), Some(0x1_0000_0328));
+        assert_eq!(rebased(0x1_0000_0338), Some(0x1_0000_0338));
+        assert_eq!(rebased(0x0030_0000_0000_0328), Some(0x1_0000_0328));
+        assert_eq!(rebased(0x8030_0000_0000_0001), None);
+    }
+}

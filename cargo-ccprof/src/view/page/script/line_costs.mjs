@@ -14,6 +14,8 @@ import { availableMetrics, chosenMetric } from "./state.mjs";
 
 const AT_EVERY_LINE = ["entries", "allocs", "bytes"];
 const OWN_PATHS = ["Self", "self", "super", "crate"];
+/** Comments, raw strings, strings and characters. */
+const NOT_CODE = /\/\/.*|\/\*[^]*?\*\/|\b[bc]?r(#*)"[^]*?"\1|"(?:\\[^]|[^"\\])*"|'(?:\\.|[^'\\])'/g;
 
 /**
  * @param {Costed} costed
@@ -43,9 +45,9 @@ function onlyLineNaming(source, callee) {
     if (!leaf || !isWhole) return null;
     const mention = new RegExp(String.raw`(?<!fn )(?:(\w+)::)?\b${leaf}(?=[()]|::<)`, "g");
     const owners = [...OWN_PATHS, ...callee.split(/\W+/)];
-    const namesIt = (/** @type {string} */ text) =>
-        [...text.replace(/\/\/.*/, "").matchAll(mention)].some(([, owner]) => !owner || owners.includes(owner));
-    const lines = source.lines.flatMap((text, at) => (namesIt(text) ? [source.first_line + at] : []));
+    const namesIt = (/** @type {string} */ text) => [...text.matchAll(mention)].some(([, owner]) => !owner || owners.includes(owner));
+    const code = source.lines.join("\n").replace(NOT_CODE, (text) => text.replace(/[^\n]/g, " "));
+    const lines = code.split("\n").flatMap((text, at) => (namesIt(text) ? [source.first_line + at] : []));
     return lines.length === 1 ? lines[0] : null;
 }
 
