@@ -53,6 +53,7 @@ pub const FILES: &[(&str, &str)] = sources![
     "lifecycle/local.rs",
     "lifecycle/mod.rs",
     "lifecycle/process_clock.rs",
+    "lifecycle/signals.rs",
     "lifecycle/stand_ins.rs",
     "lifecycle/thread.rs",
     "lifecycle/ticks/mod.rs",

@@ -43,6 +43,17 @@ fn new_threads_keep_the_programs_mask() {
 }
 
 #[test]
+fn a_program_that_waits_for_the_ticks_signal_gets_only_its_own() {
+    for program in every_mode() {
+        let export = program.record(&["awaited"]).export;
+        assert!(export.row("open").get("ticks") > 0);
+        // The ticks that it kept away are not charged to the place where it lets them in again.
+        assert!(export.row("unblocks").get("ticks") <= 1);
+        assert_noted(&export, "blocks SIGURG");
+    }
+}
+
+#[test]
 fn no_tick_lands_on_an_alternate_stack_that_is_in_use() {
     for program in every_mode() {
         let export = program.record(&["alternate-stack"]).export;

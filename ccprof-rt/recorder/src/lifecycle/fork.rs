@@ -28,7 +28,13 @@ pub(super) extern "C" fn in_parent() {
 pub(super) extern "C" fn in_child() {
     let _errno = KeptErrno::keep();
     unlock();
+    let was_paused = local().is_timer_paused.get();
     restart();
+    // The new timer has seen only the mask from `prepare`.
+    if let Some(timer) = local().timer.get().filter(|_| was_paused) {
+        timer.pause();
+        local().is_timer_paused.set(true);
+    }
     mask::restore(local().mask_before_fork.get());
 }
 

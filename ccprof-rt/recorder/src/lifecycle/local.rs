@@ -41,6 +41,7 @@ pub struct Local {
     /// `NONE` until the recorder has met the thread.
     pub(super) id: Cell<ThreadId>,
     pub(super) timer: Cell<Option<Timer>>,
+    pub(super) is_timer_paused: Cell<bool>,
     #[cfg(target_os = "linux")]
     pub(super) signal_stack: crate::sys::signal_stack::SignalStack,
     /// The ledger that the thread holds, which may be only until its name is known.

@@ -6,6 +6,8 @@
 mod fork;
 pub mod local;
 mod process_clock;
+#[cfg(target_os = "linux")]
+mod signals;
 pub mod stand_ins;
 mod thread;
 mod ticks;
@@ -264,7 +266,7 @@ impl process::OnExit for Exit {
         process_clock::read();
         with_process(|process| {
             for ledger in process.tables.ledgers() {
-                ticks::settle_finally(ledger, header);
+                ticks::settle_and_check(ledger, header);
             }
             if cfg!(ccprof_latency) {
                 process.calibrate_latency();

@@ -4,6 +4,8 @@ use core::ffi::{c_int, c_void};
 use core::ptr::NonNull;
 
 use super::local::local;
+#[cfg(target_os = "linux")]
+pub use super::signals::{pthread_sigmask, sigaltstack, sigprocmask};
 use super::{header, thread};
 use crate::format::Stack;
 #[cfg(target_os = "linux")]
@@ -12,26 +14,6 @@ use crate::sys::memory::{stow, unstow};
 use crate::sys::thread::{Routine, real_create};
 #[cfg(target_os = "linux")]
 pub use crate::sys::timer::stand_ins::*;
-#[cfg(target_os = "linux")]
-use crate::sys::{signal_stack::SigStack, thread::ThreadId};
-
-/// `sigaltstack`, such that the stack has room for a tick.
-///
-/// # Safety
-/// As for `sigaltstack`.
-#[cfg(target_os = "linux")]
-pub unsafe extern "C" fn sigaltstack(stack: *const SigStack, old: *mut SigStack) -> c_int {
-    let local = local();
-    // A thread that is not known has no ticks, and no exit hook to free a larger stack.
-    let is_known = local.id.get() != ThreadId::NONE && !local.ended.get();
-    // SAFETY: the caller's promise.
-    unsafe {
-        match is_known || header().is_none() && ThreadId::current().is_main() {
-            true => local.signal_stack.set(stack, old),
-            false => crate::sys::real::sigaltstack()(stack, old),
-        }
-    }
-}
 
 #[repr(C)]
 struct Work {

@@ -33,9 +33,10 @@ pub(super) fn begin(header: &Header, is_new: bool) {
     super::process_clock::count_thread();
     exit_hook.arm();
     if in_file && !local.ended.get() {
-        local.timer.set(Timer::start(id));
-        if local.timer.get().is_none() {
-            header.raise(Flag::NoTimer);
+        local.timer.set(Timer::new(id));
+        match local.timer.get() {
+            Some(timer) => local.is_timer_paused.set(!timer.resume_unless_blocked()),
+            None => header.raise(Flag::NoTimer),
         }
     }
     if (header.has(Flag::Wall) || ticks::NEEDS_LEASE) && local.ledger.get().is_none() {
@@ -166,7 +167,7 @@ pub(super) extern "C" fn end(_: *mut c_void) {
     local.signal_stack.release();
     with_process(|process| {
         if let Some(ledger) = attach_locked(process) {
-            ticks::settle_finally(ledger, process.tables.header());
+            ticks::settle_and_check(ledger, process.tables.header());
             ledger.vacate();
         }
         local.ledger.set(None);

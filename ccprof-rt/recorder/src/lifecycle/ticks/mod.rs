@@ -46,9 +46,9 @@ pub(super) fn pass_over(ledger: &Ledger, header: &Header) {
     settle(ledger, header).inspect(|&due| ledger.ticks_charged.set(due));
 }
 
-/// As a thread or the process ends. A tick or two may fall before the timer starts or after it
+/// As a thread or the process ends, or a timer resumes. A tick or two may fall before the timer starts or after it
 /// stops; more than that were kept from the handler.
-pub(super) fn settle_finally(ledger: &Ledger, header: &Header) {
+pub(super) fn settle_and_check(ledger: &Ledger, header: &Header) {
     if settle(ledger, header).is_some_and(|due| due > ledger.ticks_charged.get() + 3) {
         header.raise(Flag::TicksWithheld);
     }

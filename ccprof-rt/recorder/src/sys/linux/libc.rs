@@ -188,3 +188,67 @@ unsafe extern "C" {
     pub fn secure_getenv(name: *const c_char) -> *const c_char;
     pub fn syscall(number: c_long, ...) -> c_long;
 }
+
+#[cfg(test)]
+mod tests {
+    use core::mem::offset_of;
+
+    use crate::sys::libc as own;
+
+    #[test]
+    fn constants_are_those_of_the_libc_crate() {
+        macro_rules! same {
+            ($($name:ident $(= $theirs:expr)?),* $(,)?) => {$(same!(@ $name $(, $theirs)?);)*};
+            (@ $name:ident) => { same!(@ $name, libc::$name) };
+            (@ $name:ident, $theirs:expr) => { assert_eq!(own::$name as i64, $theirs as i64, stringify!($name)) };
+        }
+        same! {
+            AT_MINSIGSTKSZ, AT_SECURE, CLOSE_RANGE_UNSHARE, EEXIST, EFAULT, EINTR, FS_IOC_GETFLAGS, FS_IOC_SETFLAGS,
+            MAP_FIXED, MAP_PRIVATE, MAP_SHARED, O_CLOEXEC, O_CREAT, O_EXCL, O_RDWR, PF_X, PR_GET_NAME, PR_SET_NAME,
+            PT_LOAD, RLIMIT_AS, RLIMIT_FSIZE, SA_NODEFER, SA_ONSTACK, SA_RESETHAND, SA_RESTART, SA_SIGINFO, SI_TIMER,
+            SIG_BLOCK, SIG_DFL, SIG_IGN, SIG_SETMASK, SIG_UNBLOCK, SIGBUS, SIGEV_THREAD_ID, SIGURG, SS_DISABLE,
+            FUTEX_WAIT_PRIVATE = libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG,
+            FUTEX_WAKE_PRIVATE = libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG,
+            MAP_PRIVATE_ANONYMOUS = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
+            MREMAP_MAYMOVE_FIXED = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED,
+            PROT_READ_WRITE = libc::PROT_READ | libc::PROT_WRITE,
+            SC_PAGESIZE = libc::_SC_PAGESIZE,
+            SYS_CLOSE_RANGE = libc::SYS_close_range,
+            SYS_FUTEX = libc::SYS_futex,
+            SYS_GETTID = libc::SYS_gettid,
+            SYS_IOCTL = libc::SYS_ioctl,
+            SYS_RT_SIGPROCMASK = libc::SYS_rt_sigprocmask,
+            SYS_TIMER_CREATE = libc::SYS_timer_create,
+            SYS_TIMER_DELETE = libc::SYS_timer_delete,
+            SYS_TIMER_SETTIME = libc::SYS_timer_settime,
+        }
+        #[cfg(target_arch = "x86_64")]
+        same!(
+            CONTEXT_PC_OFFSET =
+                offset_of!(libc::ucontext_t, uc_mcontext.gregs) + 8 * libc::REG_RIP as usize
+        );
+        #[cfg(target_arch = "aarch64")]
+        same!(CONTEXT_PC_OFFSET = offset_of!(libc::ucontext_t, uc_mcontext.pc));
+    }
+
+    #[test]
+    fn layouts_are_those_of_the_libc_crate() {
+        macro_rules! same {
+            ($($own:ident $relation:tt $theirs:ident { $($field:ident: $their_field:ident),* })*) => {$(
+                assert!(size_of::<own::$own>() $relation size_of::<libc::$theirs>(), stringify!($own));
+                $(assert_eq!(offset_of!(own::$own, $field), offset_of!(libc::$theirs, $their_field));)*
+            )*};
+        }
+        same! {
+            Key == pthread_key_t {}
+            LoadedObject <= dl_phdr_info { bias: dlpi_addr, name: dlpi_name, headers: dlpi_phdr, header_count: dlpi_phnum }
+            ProgramHeader == Elf64_Phdr { kind: p_type, flags: p_flags, address: p_vaddr, memory_size: p_memsz }
+            SigAction == sigaction { handler: sa_sigaction, mask: sa_mask, flags: sa_flags }
+            SigEvent == sigevent { value: sigev_value, signal: sigev_signo, notify: sigev_notify, thread: sigev_notify_thread_id }
+            SigInfo <= siginfo_t { signal: si_signo, code: si_code }
+            SigSet == sigset_t {}
+            SigStack == stack_t { start: ss_sp, flags: ss_flags, len: ss_size }
+            Timespec == timespec { seconds: tv_sec, nanoseconds: tv_nsec }
+        }
+    }
+}

@@ -5,10 +5,10 @@
 //! through too, since a fault of the recording would otherwise kill the program.
 
 use core::ffi::c_int;
-use core::ptr::{from_ref, null, null_mut};
+use core::ptr::null_mut;
 
-use crate::sys::libc::{self, SigSet};
-use crate::sys::real;
+use crate::sys::libc;
+pub use crate::sys::libc::SigSet;
 
 pub(super) const TICKS: u64 = 1 << (libc::SIGURG - 1);
 pub(super) const FAULTS: u64 = 1 << (libc::SIGBUS - 1);
@@ -28,16 +28,25 @@ fn is_blanket(mask: u64) -> bool {
     (mask as u32).count_ones() >= NEARLY_ALL
 }
 
-/// For a thread that may have been started with every signal blocked.
-pub(super) fn spare_ticks() {
+fn present() -> u64 {
     let mut mask = 0;
-    // SAFETY: the pointers are to a local, and null.
-    unsafe {
-        change(libc::SIG_BLOCK, None, &mut mask);
-        if mask & (TICKS | FAULTS) != 0 && is_blanket(mask) {
-            change(libc::SIG_UNBLOCK, Some(&(TICKS | FAULTS)), null_mut());
-        }
+    // SAFETY: `old` is a local.
+    unsafe { change(libc::SIG_BLOCK, None, &mut mask) };
+    mask
+}
+
+pub fn blocks_ticks() -> bool {
+    present() & TICKS != 0
+}
+
+/// For a thread that may have been started with every signal blocked. Says whether ticks get through.
+pub(super) fn spare_ticks() -> bool {
+    let mask = present();
+    if is_blanket(mask) {
+        // SAFETY: `old` may be null.
+        unsafe { change(libc::SIG_UNBLOCK, Some(&(TICKS | FAULTS)), null_mut()) };
     }
+    is_blanket(mask) || mask & TICKS == 0
 }
 
 /// Blocks every signal that a program can block but `SIGBUS`, and gives the mask for [`restore`].
@@ -60,42 +69,15 @@ fn reserved() -> u64 {
         .sum()
 }
 
-/// # Safety
-/// `mask` must be null or valid.
-unsafe fn sparing_ticks(
-    how: c_int,
-    mask: *const SigSet,
-    set: impl FnOnce(*const SigSet) -> c_int,
-) -> c_int {
-    // SAFETY: the caller's promise.
-    let mut mask = unsafe { mask.as_ref() }.copied();
-    if let Some([first, ..]) = &mut mask
-        && how != libc::SIG_UNBLOCK
-        && is_blanket(*first)
-    {
-        *first &= !(TICKS | FAULTS);
+/// The mask to use in place of one that the program gives to `sigprocmask`.
+pub fn spare(how: c_int, mut mask: SigSet) -> SigSet {
+    if how != libc::SIG_UNBLOCK && is_blanket(mask[0]) {
+        mask[0] &= !(TICKS | FAULTS);
     }
-    set(mask.as_ref().map_or(null(), from_ref))
+    mask
 }
 
-/// `sigprocmask`, sparing the ticks.
-///
-/// # Safety
-/// As for `sigprocmask`.
-pub unsafe extern "C" fn sigprocmask(how: c_int, mask: *const SigSet, old: *mut SigSet) -> c_int {
-    // SAFETY: the caller's promise.
-    unsafe { sparing_ticks(how, mask, |mask| real::sigprocmask()(how, mask, old)) }
-}
-
-/// `pthread_sigmask`, sparing the ticks.
-///
-/// # Safety
-/// As for `pthread_sigmask`.
-pub unsafe extern "C" fn pthread_sigmask(
-    how: c_int,
-    mask: *const SigSet,
-    old: *mut SigSet,
-) -> c_int {
-    // SAFETY: the caller's promise.
-    unsafe { sparing_ticks(how, mask, |mask| real::pthread_sigmask()(how, mask, old)) }
+/// Not if they are blocked already, as in a handler, whose return would unblock them unseen.
+pub fn would_block_ticks(how: c_int, mask: &SigSet) -> bool {
+    how != libc::SIG_UNBLOCK && mask[0] & TICKS != 0 && !blocks_ticks()
 }

@@ -16,7 +16,6 @@ use crate::sys::{KeptErrno, libc, with_signals_blocked};
 /// These keep the program from taking the signal away.
 pub mod stand_ins {
     pub use super::actions::{sigaction, signal};
-    pub use super::mask::{pthread_sigmask, sigprocmask};
 }
 
 pub trait OnTick {
@@ -58,8 +57,8 @@ fn marker() -> usize {
 pub struct Timer(NonZeroI32);
 
 impl Timer {
-    /// Starts ticks for the calling thread, whose id is `thread`.
-    pub fn start(thread: ThreadId) -> Option<Self> {
+    /// A paused timer for the calling thread, whose id is `thread`.
+    pub fn new(thread: ThreadId) -> Option<Self> {
         let event = libc::SigEvent {
             value: marker(),
             signal: libc::SIGURG,
@@ -67,30 +66,44 @@ impl Timer {
             thread: thread.0,
             padding: [0; 11],
         };
+        let (clock, mut timer) = (i64::from(Clock::ticks(thread).0), 0i32);
+        // SAFETY: both pointers are to live locals of the kernel's layout.
+        let result = unsafe { libc::syscall(libc::SYS_TIMER_CREATE, clock, &event, &mut timer) };
+        NonZeroI32::new(timer.wrapping_add(1))
+            .filter(|_| result == 0)
+            .map(Self)
+    }
+
+    /// For a thread that has inherited its mask. Says whether the timer runs.
+    pub fn resume_unless_blocked(self) -> bool {
+        mask::spare_ticks() && self.resume()
+    }
+
+    pub fn resume(self) -> bool {
         // CPU timers are checked at the kernel's tick, so any shorter period means every tick.
-        let every_tick = [timespec(100_000); 2];
-        let mut timer = 0i32;
-        // SAFETY: every pointer is to a live local of the kernel's layout, or null where allowed.
+        self.set_period(100_000)
+    }
+
+    pub fn pause(self) {
+        self.set_period(0);
+    }
+
+    fn set_period(self, ns: u64) -> bool {
+        let (_errno, id, times) = (
+            KeptErrno::keep(),
+            i64::from(self.0.get() - 1),
+            [timespec(ns); 2],
+        );
+        // SAFETY: the times have the kernel's layout, and the old ones may be null.
         unsafe {
-            if libc::syscall(
-                libc::SYS_TIMER_CREATE,
-                i64::from(Clock::ticks(thread).0),
-                &event,
-                &mut timer,
-            ) != 0
-            {
-                return None;
-            }
             libc::syscall(
                 libc::SYS_TIMER_SETTIME,
-                i64::from(timer),
+                id,
                 0i64,
-                &every_tick,
+                &times,
                 null_mut::<c_void>(),
-            );
+            ) == 0
         }
-        mask::spare_ticks();
-        NonZeroI32::new(timer.wrapping_add(1)).map(Self)
     }
 
     pub fn stop(self) {

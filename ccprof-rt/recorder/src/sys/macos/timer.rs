@@ -13,9 +13,15 @@ pub const PERIOD_NS: u64 = 2_000_000;
 pub struct Timer(NonZeroU8);
 
 impl Timer {
-    pub fn start(_: ThreadId) -> Option<Self> {
+    pub fn new(_: ThreadId) -> Option<Self> {
         Some(Self(NonZeroU8::MIN))
     }
+
+    pub fn resume_unless_blocked(self) -> bool {
+        true
+    }
+
+    pub fn pause(self) {}
 
     pub fn stop(self) {}
 }
