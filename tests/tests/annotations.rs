@@ -389,3 +389,69 @@ fn annotations_and_auto_make_one_tree() {
     mixed.retain(|name, _| annotated.contains_key(name));
     assert_eq!(mixed, annotated);
 }
+
+#[test]
+fn tail_calls_stay_jumps_and_a_renamed_annotation_counts_once() {
+    let project = Project::fixture("shapes");
+    fs::write(
+        project.dir.join("src/main.rs"),
+        r#"#![deny(warnings)]
+        use ccprof_rt::{cost_centre, cost_centre as timed};
+
+        struct Noisy(&'static str);
+        impl Drop for Noisy {
+            fn drop(&mut self) { println!("{}", self.0) }
+        }
+        impl Noisy {
+            #[cost_centre]
+            fn drops(self, mut n: u8, (_, _b): (Noisy, Noisy), kept: Noisy) -> Box<dyn Send> {
+                thread_local!(static UNIQUE: () = ());
+                let _local = Noisy("local");
+                n -= 1;
+                if n == 0 { return Box::new(UNIQUE.with(|()| Noisy("temporary").0.len())) }
+                Noisy("inner").drops(n, (Noisy("c"), Noisy("d")), kept)
+            }
+        }
+
+        #[cost_centre]
+        fn ping(n: u64) -> u64 { if n == 0 { 0 } else { pong(n - 1) } }
+        #[cost_centre]
+        fn pong(n: u64) -> u64 { ping(n) }
+
+        struct Both;
+        #[cost_centre]
+        impl Both {
+            #[timed(name = "once")]
+            fn named() {}
+            #[timed(skip)]
+            fn skipped() {}
+        }
+
+        fn main() {
+            Noisy("outer").drops(2, (Noisy("a"), Noisy("b")), Noisy("kept"));
+            println!("{} {:?}", ping(std::hint::black_box(5_000_000)), (Both::named(), Both::skipped()));
+        }"#,
+    )
+    .unwrap();
+    let profiled = project.profile_with(&[], |_| {});
+    assert_eq!(profiled.run.stdout, plain_output(&project, &["--release"]));
+    let outline = "
+        2 $::Noisy::drops
+        5000001 $::ping
+          5000000 $::pong
+        1 once";
+    profiled.export.assert_entries("shapes", outline);
+}
+
+#[test]
+fn an_await_that_a_macro_hides_in_scc_is_refused() {
+    let project = Project::fixture("shapes");
+    fs::write(
+        project.dir.join("src/main.rs"),
+        "macro_rules! wait { () => { async {}.await } }
+        fn main() { drop(async { ccprof_rt::scc!(\"held\", wait!()) }) }",
+    )
+    .unwrap();
+    let said = project.ccprof(&["build"]).succeed().stderr;
+    assert!(said.contains("a macro in `scc!` awaits"), "{said}");
+}

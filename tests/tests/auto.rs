@@ -1,5 +1,6 @@
 //! Projects without annotations: which functions get centres, and that nothing else changes.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::fs;
 
@@ -258,16 +259,90 @@ fn futures_may_nest_as_deeply_as_in_a_plain_build() {
     assert_eq!(profiled.export.total("entries"), DEPTH as u64 + 2);
 }
 
+/// Each function's entries, by the last segment of its name.
+fn entries_by_function(export: &Export) -> BTreeMap<String, u64> {
+    let mut sums = BTreeMap::new();
+    for (path, entries) in export.entries() {
+        let name = path.rsplit([':', ';']).next().unwrap().to_owned();
+        *sums.entry(name).or_default() += entries;
+    }
+    sums
+}
+
 #[test]
-fn recursion_that_the_optimiser_makes_a_loop_stays_one() {
+fn recursion_fits_the_stack_wherever_it_does_in_a_plain_build() {
+    const N: u64 = 5_000_000;
     let project = Project::fixture("auto");
-    let profiled = project.profile(&["--bin", "tails"]);
-    assert_eq!(profiled.run.stdout, plain_output(&project, "tails"));
+    let profile = |part| {
+        let profiled = project.profile_with(
+            &[
+                "--bin=tails",
+                "--auto-include=step,nested,around",
+                "--",
+                part,
+            ],
+            |_| {},
+        );
+        let plain = project
+            .cargo(&["run", "--release", "--bin=tails", "--", part])
+            .succeed();
+        assert_eq!(profiled.run.stdout, plain.stdout, "{}", profiled.run.stderr);
+        assert!(profiled.run.status.success());
+        profiled.export
+    };
+    let losses = |export: &Export| export.json["run"]["losses"].to_string();
+
+    let direct = profile("direct");
+    let mut entries = entries_by_function(&direct);
+    assert_eq!(entries.remove("main"), Some(1));
     assert_eq!(
-        functions(&profiled.export),
-        ["by_path", "chained", "in_a_block", "main", "named"]
+        Vec::from_iter(entries.values()),
+        [&(N + 1); 9],
+        "{entries:?}"
     );
-    assert_eq!(profiled.export.total("entries"), 1 + 4 * 3_000_001);
+    let listed = direct.json["run"]["uninstrumented"].to_string();
+    assert_eq!(listed.matches("tail calls").count(), 1, "{listed}");
+    assert_eq!(losses(&direct), "null");
+
+    let cycles = profile("cycles");
+    let outline = format!(
+        "
+        1 $::main
+          {more} $::mutual::ping
+            {N} $::mutual::inner::Pong::pong
+          {more} <$::threaded::Even as $::threaded::State>::step
+            {N} <$::threaded::Odd as $::threaded::State>::step
+          {N} $::threaded::load
+            {N} $::threaded::leaf",
+        more = N + 1
+    );
+    cycles.assert_entries("tails", &outline);
+    assert_eq!(losses(&cycles), r#"["stacks"]"#);
+
+    let nested = profile("nested");
+    assert_eq!(entries_by_function(&nested)["nested"], 9 * 29_000 + 2);
+    assert_eq!(losses(&nested), "null");
+}
+
+#[test]
+fn macros_see_the_users_text_and_the_files_that_they_declare_get_centres() {
+    let project = Project::fixture("auto");
+    let profiled = project.profile(&["--auto=all", "--bin", "seen"]);
+    assert_eq!(profiled.run.stdout, plain_output(&project, "seen"));
+    let outline = "
+        1 $::main
+          1 $::store::fill
+            1 $::store::inner::below
+          1 $::by_procedure::declared
+          1 $::conditional::renamed
+          1 $::with_an_item
+          2 $::recursive";
+    profiled.export.assert_entries("seen", outline);
+    let listed = profiled.export.json["run"]["uninstrumented"].to_string();
+    assert!(
+        listed.contains("main.rs:32: a centre would change a `type_name`"),
+        "{listed}"
+    );
 }
 
 #[test]

@@ -8,21 +8,25 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::attempt::{self, Attempt};
-use super::auto::{self, Conditions, Level, Request, WHOLE_FILE};
+use super::auto::{self, Conditions, Level, Request, Selection, WHOLE_FILE};
 use super::compilation::{Centres, Compilation};
 use super::shadow::Replacements;
 
 /// Names are resolved before types are checked, and each stage may find new faults.
 const ROUNDS: usize = 6;
 
+static NO_SELECTION: Selection = Selection {
+    folder: None,
+    level: Level::Off,
+    patterns: Vec::new(),
+};
+
 /// `None` if the crate is to be compiled without `--auto`. `edited` are its hooked sources.
 pub fn compile(compilation: &mut Compilation, edited: &Replacements) -> Result<Option<Attempt>> {
     let (settings, invocation) = (compilation.settings, &compilation.invocation);
-    let Some(selection) = settings.selection()?.filter(|selection| {
+    let selection = settings.selection()?.filter(|selection| {
         selection.level != Level::Off || !selection.patterns.is_empty() || invocation.is_test()
-    }) else {
-        return Ok(None);
-    };
+    });
     let conditions = Conditions::new(&settings.target_cfgs, invocation);
     let (crate_name, folder) = (
         invocation.crate_name.clone(),
@@ -30,21 +34,45 @@ pub fn compile(compilation: &mut Compilation, edited: &Replacements) -> Result<O
     );
     let root = PathBuf::from(invocation.root().file_name().unwrap_or_default());
     let (in_messages, shown_folder) = (invocation.remapped(&folder), from_packages(&folder));
+    let first = Request {
+        crate_name: &crate_name,
+        folder: &folder,
+        root: &root,
+        shown_folder: &shown_folder,
+        selection: selection.as_ref().unwrap_or(&NO_SELECTION),
+        conditions: &conditions,
+        is_optimised: invocation.codegen("opt-level").is_some_and(|it| it != "0"),
+        hidden: &[],
+        included: &BTreeSet::new(),
+        edited,
+        rejected: &BTreeSet::new(),
+    };
+    if selection.is_none() {
+        if invocation.dependencies().any(has_annotations) {
+            compilation.facts = auto::facts(&first)?.to_string();
+        }
+        return Ok(None);
+    }
 
     let (mut rejected, mut reason) = (BTreeSet::new(), String::new());
-    let mut included = BTreeSet::new();
-    for _ in 0..ROUNDS {
-        let rewritten = auto::rewrite(&Request {
-            crate_name: &crate_name,
-            folder: &folder,
-            root: &root,
-            shown_folder: &shown_folder,
-            selection: &selection,
-            conditions: &conditions,
-            edited,
-            rejected: &rejected,
-            included: &included,
-        })?;
+    let (mut included, mut hidden) = (BTreeSet::new(), Vec::new());
+    for round in 0..ROUNDS {
+        let rewrite = |hidden: &[PathBuf]| {
+            auto::rewrite(&Request {
+                hidden,
+                rejected: &rejected,
+                included: &included,
+                ..first
+            })
+        };
+        let mut rewritten = rewrite(&hidden)?;
+        if let Some(known) = rewritten.incomplete.as_ref().filter(|_| round == 0) {
+            hidden = auto::hidden_files(&folder, known, |it| compilation.dep_info_alone(it))?;
+            if !hidden.is_empty() {
+                rewritten = rewrite(&hidden)?;
+            }
+        }
+        compilation.facts = rewritten.facts.to_string();
         rewritten
             .matched
             .iter()
@@ -76,6 +104,11 @@ pub fn compile(compilation: &mut Compilation, edited: &Replacements) -> Result<O
     }
     attempt::warn(&compilation.note_without_auto(&reason)?);
     Ok(None)
+}
+
+fn has_annotations(library: &Path) -> bool {
+    let name = library.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("libccprof_")
 }
 
 /// A fault that stays when its function is left alone takes the whole file. Says whether anything is new.

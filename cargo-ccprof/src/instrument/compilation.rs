@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
+use ccprof_expand::FACTS_VARIABLE;
 
 use super::additions::{Additions, Allocator};
 use super::attempt::{self, Attempt, Handling, OWN_LINT};
@@ -20,9 +21,6 @@ use super::tools::joined;
 use super::{HeapMode, Settings, fingerprint, probes};
 use crate::origin::is_packaged;
 use crate::paths::Paths;
-
-/// Tells `#[cost_centre]` to expand.
-const INSTRUMENT_VARIABLE: &str = "CCPROF_INSTRUMENT";
 
 /// The root's name in the shadow. Its own name there is a link to the original, for `include_str!`.
 const ROOT_NAME: &str = ".ccprof-root.rs";
@@ -42,6 +40,8 @@ pub struct Compilation<'a> {
     pub settings: &'a Settings,
     pub invocation: Invocation,
     pub(super) notes: Notes,
+    /// What annotations need to know of the crate. They expand only if they are given this.
+    pub(super) facts: String,
 }
 
 impl<'a> Compilation<'a> {
@@ -62,6 +62,7 @@ impl<'a> Compilation<'a> {
             settings,
             invocation,
             notes,
+            facts: String::new(),
         })
     }
 
@@ -106,6 +107,24 @@ impl<'a> Compilation<'a> {
         let scratch = tempfile::tempdir_in(&self.settings.build_dir)?;
         let rustc = self.rustc(self.invocation.arguments_of_check(emit, scratch.path()))?;
         Attempt::run(rustc, Handling::Check)
+    }
+
+    /// Has the compiler only expand the crate, and say what that depends on. Empty if it cannot.
+    pub fn dep_info_alone(&self, replacements: &Replacements) -> Result<String> {
+        let (invocation, scratch) = (&self.invocation, &self.settings.build_dir);
+        let list = tempfile::NamedTempFile::new_in(scratch)?;
+        let emit = format!("--emit=dep-info={}", list.path().display());
+        let mut arguments = invocation.arguments_of_check(&emit, scratch);
+        let (folder, top) = (invocation.source_folder(), highest_source_folder());
+        let shadow = (!replacements.is_empty())
+            .then(|| Shadow::new(self.shadow_base(), folder, &top, replacements))
+            .transpose()?;
+        let root = arguments.iter_mut().find(|it| **it == invocation.root());
+        if let Some((root, shadow)) = root.zip(shadow.as_ref()) {
+            *root = (shadow.folder.join(Path::new(root).strip_prefix(folder)?)).into();
+        }
+        Attempt::run(self.rustc(arguments)?, Handling::Check)?;
+        Ok(fs_err::read_to_string(list.path())?)
     }
 
     /// Compiles the crate from a shadow, with whichever additions the compiler accepts.
@@ -160,7 +179,7 @@ impl<'a> Compilation<'a> {
             arguments.push("--cfg=ccprof".into());
         }
         let mut rustc = self.rustc(arguments)?;
-        rustc.envs((centres != Centres::Vanish).then_some((INSTRUMENT_VARIABLE, "1")));
+        rustc.envs((centres != Centres::Vanish).then_some((FACTS_VARIABLE, &self.facts)));
         // For `support/local_file.rs`.
         rustc.env("CCPROF_SHADOW_ROOT", &shadow_root);
         rustc.env("CCPROF_ORIGINAL_ROOT", root);

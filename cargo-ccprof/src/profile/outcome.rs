@@ -27,6 +27,8 @@ pub enum Ending {
 pub enum Loss {
     /// Costs are in `MAIN;OVERFLOW`, and not in their own stacks.
     Overflow,
+    /// Costs in a very deep cycle of calls may be in the stack of a callee.
+    Stacks,
     /// Entries or allocations are in no stack.
     Counts,
     /// A process has no recording, or one that cannot be used.

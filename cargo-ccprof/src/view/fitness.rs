@@ -27,6 +27,7 @@ pub fn reason(subject: &str, tree: &CallTree, obstacle: &Obstacle) -> String {
 fn describe(loss: Loss) -> &'static str {
     match loss {
         Loss::Overflow => "overflowed, so some costs are not in their own stacks",
+        Loss::Stacks => "recursed so deeply that some costs may not be in their own stacks",
         Loss::Counts => "lost entries or allocations",
         Loss::Process => "lacks the recording of a process",
         Loss::Centres => "has a crate that could not be instrumented",

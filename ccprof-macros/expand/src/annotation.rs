@@ -6,9 +6,11 @@ use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, LitStr, Meta, Result, Token};
 
+use crate::Facts;
 use crate::syntax::{ends_in, is_one_of, mentions};
 
-const SPELLINGS: &[&str] = &["cost_centre", "cost_center"];
+/// The attribute's own names.
+pub const SPELLINGS: &[&str] = &["cost_centre", "cost_center"];
 
 pub enum Annotation {
     Wrap(Wishes),
@@ -40,14 +42,16 @@ impl Parse for Annotation {
     }
 }
 
-/// Whether `attribute` is `#[cost_centre]`, under any path or inside `cfg_attr`.
-pub fn is_annotation(attribute: &Attribute) -> bool {
+/// Whether `attribute` is `#[cost_centre]`, under any path or name, or inside `cfg_attr`.
+pub fn is_annotation(attribute: &Attribute, facts: &Facts) -> bool {
+    let others = facts.annotations.iter().map(String::as_str);
+    let spellings = Vec::from_iter(others.chain(SPELLINGS.iter().copied()));
     match &attribute.meta {
         Meta::List(list) if list.path.is_ident("cfg_attr") => {
             let after_first = list.tokens.clone().into_iter().skip(1);
-            mentions(after_first.collect(), SPELLINGS)
+            mentions(after_first.collect(), &spellings)
         }
-        meta => ends_in(meta.path(), SPELLINGS),
+        meta => ends_in(meta.path(), &spellings),
     }
 }
 

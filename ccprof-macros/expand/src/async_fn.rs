@@ -23,40 +23,40 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{
-    Attribute, Block, Expr, Pat, PathArguments, ReturnType, Signature, Stmt, Type, TypeParamBound,
+    Attribute, Block, Expr, Pat, PathArguments, ReturnType, Signature, Type, TypeParamBound,
 };
 
-use crate::exits;
-use crate::guard::variable;
+use crate::guard::{self, variable};
 use crate::parameters::{self, Transfer};
 use crate::syntax::mentions;
+use crate::{Facts, exits};
 
 pub fn wrap(
     attributes: &[Attribute],
     signature: &mut Signature,
     body: &mut Block,
     centre: &TokenStream,
+    facts: &Facts,
 ) {
     type_returned_closures(&signature.output, body);
-    let mut block = body.to_token_stream();
-    let Transfer { hand_over, take } = if attributes.iter().any(is_tracing) {
-        Transfer::default()
-    } else {
-        parameters::transfer(signature, &mut block)
-    };
-    let (declare_output, pin_output) = output_hint(&signature.output);
-    let wrapped = quote! {
-        #declare_output
-        #pin_output
-        #hand_over
-        ::__ccprof::call_async(#centre, async move {
-            #take
+    guard::enclose(body, facts, |mut block| {
+        let Transfer { hand_over, take } = if attributes.iter().any(is_tracing) {
+            Transfer::default()
+        } else {
+            parameters::transfer(signature, &mut block)
+        };
+        let (declare_output, pin_output) = output_hint(&signature.output);
+        quote! {
+            #declare_output
             #pin_output
-            match () { () => #block }
-        }).await
-    };
-    // The function keeps the user's braces: rustc reports no dead code in a macro's.
-    body.stmts = vec![Stmt::Expr(Expr::Verbatim(wrapped), None)];
+            #hand_over
+            ::__ccprof::call_async(#centre, async move {
+                #take
+                #pin_output
+                match () { () => #block }
+            }).await
+        }
+    });
 }
 
 /// `#[tracing::instrument]` logs the names in the signature's patterns, so they must stay. It moves
@@ -70,7 +70,7 @@ fn is_tracing(attribute: &Attribute) -> bool {
 ///
 /// The type is inferred, because `impl Trait` cannot be written out in a body. An empty array of
 /// function pointers carries it at no cost in size or in auto traits.
-fn output_hint(output: &ReturnType) -> (TokenStream, TokenStream) {
+pub fn output_hint(output: &ReturnType) -> (TokenStream, TokenStream) {
     match output {
         ReturnType::Type(_, ty) if !matches!(**ty, Type::Never(_)) => {
             let (output, make) = (variable("output"), variable("make"));

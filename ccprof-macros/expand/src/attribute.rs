@@ -6,9 +6,9 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Block, Error, Expr, ImplItemFn, Item, Result, Signature, Stmt, Token};
 
 use crate::annotation::Annotation;
-use crate::fragments;
 use crate::items::Walker;
 use crate::syntax::compile_error;
+use crate::{Facts, fragments};
 
 /// Expands `#[cost_centre(arguments)] item`.
 pub fn cost_centre(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -22,7 +22,8 @@ pub fn cost_centre(arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 fn walk(annotation: Annotation, tokens: TokenStream) -> Result<TokenStream> {
-    let mut walker = Walker::for_annotation();
+    let facts = Facts::of_this_crate();
+    let mut walker = Walker::for_annotation(&facts);
     let parsed = syn::parse2::<Item>(tokens.clone());
     match parsed {
         Ok(Item::Verbatim(_)) | Err(_) => {}

@@ -3,9 +3,7 @@
 use proc_macro2::{Ident, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{
-    Block, Expr, ExprBlock, ExprUnsafe, Item, Local, Macro, Pat, ReturnType, Signature, Stmt,
-};
+use syn::{Block, Expr, ExprBlock, ExprUnsafe, Item, Local, Macro, Pat, Stmt};
 
 use crate::syntax::{ends_in, mentions};
 
@@ -16,43 +14,6 @@ pub fn for_each(body: &mut Block, edit: Edit) {
     Returns(&mut |value| for_each_branch(value, edit)).visit_block_mut(body);
     if let Some(last) = value_of(body) {
         for_each_branch(last, edit);
-    }
-}
-
-/// Edits each expression after which the function has nothing left to do.
-pub fn for_each_tail(signature: &Signature, body: &mut Block, edit: Edit) {
-    for_each(body, edit);
-    if matches!(signature.output, ReturnType::Default) {
-        for_each_last_statement(body, edit);
-    }
-}
-
-/// Edits the `statement;` that a function with no value ends with, branch by branch.
-fn for_each_last_statement(block: &mut Block, edit: Edit) {
-    match block.stmts.last_mut() {
-        Some(Stmt::Expr(last, Some(_))) => edit(last),
-        Some(Stmt::Expr(last, None)) => last_statements_in(last, edit),
-        _ => {}
-    }
-}
-
-fn last_statements_in(expr: &mut Expr, edit: Edit) {
-    match expr {
-        Expr::Block(ExprBlock { block, .. }) | Expr::Unsafe(ExprUnsafe { block, .. }) => {
-            for_each_last_statement(block, edit)
-        }
-        Expr::If(choice) => {
-            for_each_last_statement(&mut choice.then_branch, edit);
-            choice
-                .else_branch
-                .iter_mut()
-                .for_each(|(_, branch)| last_statements_in(branch, edit));
-        }
-        Expr::Match(choice) => choice
-            .arms
-            .iter_mut()
-            .for_each(|arm| last_statements_in(&mut arm.body, edit)),
-        _ => {}
     }
 }
 

@@ -1,11 +1,11 @@
 //! Whether a function can be wrapped, and which transform suits it.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::{Attribute, Block, LitStr, Signature};
 
 use crate::syntax::mentions;
-use crate::{async_fn, guard, recursion, returned_future};
+use crate::{Facts, async_fn, guard, recursion, returned_future};
 
 /// A free function, a method or a trait's default method.
 pub struct Function<'a> {
@@ -33,6 +33,28 @@ impl<'a> Function<'a> {
         self.signature.constness.is_none() && !self.attributes.iter().any(is_naked)
     }
 
+    /// Whether an outer annotation or `--auto` has wrapped it, not knowing its annotation's name.
+    pub(crate) fn has_centre(&self) -> bool {
+        (self.body.stmts.iter()).any(|statement| guard::has_own_centre(statement.to_token_stream()))
+    }
+
+    /// Whether a centre would keep its tail calls from being jumps, even in a cycle.
+    pub fn would_lose_tail_calls(&self, facts: &Facts) -> bool {
+        self.can_loop(facts)
+            && recursion::form(self.attributes, self.signature, self.body, facts).is_none()
+    }
+
+    /// Whether a centre would change a `type_name` that the function asks for.
+    pub fn would_change_type_names(&self, facts: &Facts) -> bool {
+        self.signature.asyncness.is_some() && facts.shows_path(&guard::code(self.body, facts))
+    }
+
+    fn can_loop(&self, facts: &Facts) -> bool {
+        facts.is_optimised
+            && self.signature.asyncness.is_none()
+            && !self.attributes.iter().any(recursion::is_attribute_macro)
+    }
+
     /// Makes the function, which [can be](Self::can_be_wrapped), a cost centre.
     ///
     /// An ordinary function only gains a statement, so no return type needs a special case:
@@ -40,7 +62,8 @@ impl<'a> Function<'a> {
     /// ```text
     /// fn f() -> T { BODY }   →   fn f() -> T { let guard = enter(centre!(…)); BODY }
     /// ```
-    pub fn wrap(self, name: Option<&LitStr>) {
+    pub fn wrap(self, name: Option<&LitStr>, may_recurse: bool, facts: &Facts) {
+        let may_loop = may_recurse && self.can_loop(facts);
         let Self {
             attributes,
             signature,
@@ -48,30 +71,31 @@ impl<'a> Function<'a> {
         } = self;
         let centre = guard::centre(signature.fn_token.span, body.brace_token.span.close(), name);
         if signature.asyncness.is_some() {
-            async_fn::wrap(attributes, signature, body, &centre);
+            async_fn::wrap(attributes, signature, body, &centre, facts);
         } else if !returned_future::wrap(signature, body, &centre) {
-            if !mentions(body.to_token_stream(), &[&signature.ident.to_string()]) {
-                return guard::prepend(body, guard::enter(&centre));
+            match may_loop.then(|| recursion::form(attributes, signature, body, facts)) {
+                Some(Some(form)) => recursion::wrap(form, signature, body, &centre, facts),
+                _ => guard::prepend(body, guard::enter(&centre)),
             }
-            recursion::free_tail_calls(signature, body);
-            guard::prepend(
-                body,
-                guard::hold(quote!(::__ccprof::enter_recursive(#centre))),
-            );
         }
     }
 
-    /// The same, with statements that record its arguments as its body begins.
-    pub(crate) fn wrap_with_sites(self, name: Option<&LitStr>, sites: TokenStream) {
+    /// The same for an annotation, with statements that record the arguments as the body begins.
+    pub(crate) fn wrap_with_sites(self, name: Option<&LitStr>, sites: TokenStream, facts: &Facts) {
+        let own_name = self.signature.ident.to_string();
+        // The wrapper does not see a function that a macro makes.
+        let may_recurse = facts.looping_functions.contains(&own_name)
+            || mentions(self.body.to_token_stream(), &[&own_name]);
         if sites.is_empty() {
-            self.wrap(name);
+            self.wrap(name, may_recurse, facts);
         } else if self.signature.asyncness.is_some() {
             // The body is about to move into a block, and the arguments with it.
             guard::prepend(self.body, sites);
-            self.wrap(name);
+            self.wrap(name, may_recurse, facts);
         } else {
             // The transforms go by the shape of the body.
-            Function::new(self.attributes, self.signature, self.body).wrap(name);
+            let function = Function::new(self.attributes, self.signature, self.body);
+            function.wrap(name, may_recurse, facts);
             guard::prepend(self.body, sites);
         }
     }

@@ -1,8 +1,10 @@
 //! Naming a centre, and putting a guard in front of code.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{Block, Expr, ExprBlock, ExprClosure, LitStr, Stmt, token};
+use syn::{Block, Expr, ExprBlock, ExprClosure, Item, LitStr, Stmt, token};
+
+use crate::Facts;
 
 /// An expression of type `&'static Centre` for the source from `first` to `last`. Without a name,
 /// the recorder derives one from the function that the expression is in.
@@ -17,6 +19,18 @@ pub fn centre(first: Span, last: Span, name: Option<&LitStr>) -> TokenStream {
     };
     let name = name.into_iter();
     quote!(::__ccprof::centre!(#file, #first_line, #last_line #(, #name)*))
+}
+
+/// Whether `code` has a centre of the function that it is in, and not only those of inner ones.
+pub fn has_own_centre(code: TokenStream) -> bool {
+    let tokens = Vec::from_iter(code);
+    let is_word = |at: usize, word| matches!(&tokens[at], TokenTree::Ident(it) if it == word);
+    (0..tokens.len())
+        .take_while(|&at| !is_word(at, "fn") && !is_word(at, "static"))
+        .any(|at| match &tokens[at] {
+            TokenTree::Group(group) => has_own_centre(group.stream()),
+            _ => at >= 3 && is_word(at - 3, "__ccprof") && is_word(at, "centre"),
+        })
 }
 
 /// An expression for the name of the span's file.
@@ -51,6 +65,41 @@ pub fn prepend(block: &mut Block, statements: TokenStream) {
     let position = block.stmts.iter().take_while(is_item).count();
     let statements = Stmt::Expr(Expr::Verbatim(statements), None);
     block.stmts.insert(position, statements);
+}
+
+/// How many of a block's first statements are items that can stay outside what encloses the rest.
+/// There they exist once, and keep their `type_name`.
+fn leading_items(block: &Block, facts: &Facts) -> usize {
+    // A `macro_rules!` may name a parameter.
+    let stays = |it: &&Stmt| matches!(it, Stmt::Item(item) if !matches!(item, Item::Macro(_)));
+    let count = block.stmts.iter().take_while(stays).count();
+    let may_be_needed_by_them = |later: &Stmt| match later {
+        Stmt::Item(_) => true,
+        Stmt::Macro(call) => !facts.can_copy(&call.to_token_stream()),
+        _ => false,
+    };
+    if block.stmts[count..].iter().any(may_be_needed_by_them) {
+        0
+    } else {
+        count
+    }
+}
+
+/// The statements that [`enclose`] would enclose.
+pub fn code(block: &Block, facts: &Facts) -> TokenStream {
+    let statements = &block.stmts[leading_items(block, facts)..];
+    quote!(#(#statements)*)
+}
+
+/// Replaces the code in `block` with what `around` makes of a block that holds it. The function keeps
+/// the user's braces, since rustc reports no dead code in a macro's.
+pub fn enclose(block: &mut Block, facts: &Facts, around: impl FnOnce(TokenStream) -> TokenStream) {
+    let inner = Block {
+        brace_token: block.brace_token,
+        stmts: block.stmts.split_off(leading_items(block, facts)),
+    };
+    let enclosed = Expr::Verbatim(around(inner.into_token_stream()));
+    block.stmts.push(Stmt::Expr(enclosed, None));
 }
 
 /// `expr` → `{ statements expr }`, with new braces at `braces` unless `expr` has its own.

@@ -11,7 +11,7 @@ use syn::{
 
 use crate::annotation::{self, Annotation, Wishes};
 use crate::syntax::{attributes, ends_in};
-use crate::{Function, lazy, values};
+use crate::{Facts, Function, lazy, values};
 
 /// What the annotations round the current node ask for.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,16 +31,18 @@ enum Claim {
     Inherited,
 }
 
-pub struct Walker {
+pub struct Walker<'a> {
+    facts: &'a Facts,
     coverage: Coverage,
     /// False for a source rewriter, which leaves annotations to the macro.
     expands_annotations: bool,
     in_module: bool,
 }
 
-impl Walker {
-    pub fn for_annotation() -> Self {
+impl<'a> Walker<'a> {
+    pub fn for_annotation(facts: &'a Facts) -> Self {
         Self {
+            facts,
             coverage: Coverage::Nothing,
             expands_annotations: true,
             in_module: false,
@@ -92,7 +94,10 @@ impl Walker {
             {
                 own = Some(bare);
             }
-            if attributes.iter().any(annotation::is_annotation) {
+            if attributes
+                .iter()
+                .any(|it| annotation::is_annotation(it, self.facts))
+            {
                 return None;
             }
         }
@@ -125,13 +130,13 @@ impl Walker {
 
     fn function(&mut self, function: Function, own: Claim) {
         let wishes = match own {
-            _ if !function.can_be_wrapped() => return,
+            _ if !function.can_be_wrapped() || function.has_centre() => return,
             Claim::Asked(wishes) => wishes,
             Claim::Inherited if self.coverage == Coverage::Everything => Wishes::default(),
             _ => return,
         };
         let sites = values::sites(function.signature, &wishes);
-        function.wrap_with_sites(wishes.name.as_ref(), sites);
+        function.wrap_with_sites(wishes.name.as_ref(), sites, self.facts);
     }
 
     fn other_item(&mut self, item: &mut Item, own: Claim) {
@@ -147,7 +152,7 @@ impl Walker {
     }
 }
 
-impl VisitMut for Walker {
+impl VisitMut for Walker<'_> {
     fn visit_item_mut(&mut self, item: &mut Item) {
         self.item(item, None);
     }
@@ -191,8 +196,9 @@ impl VisitMut for Walker {
 }
 
 /// Charges the lazy statics in an item to `MAIN;CAF`, but for those under an annotation.
-pub fn charge_lazy_statics(item: &mut Item) {
+pub fn charge_lazy_statics(item: &mut Item, facts: &Facts) {
     let mut walker = Walker {
+        facts,
         coverage: Coverage::LazyStatics,
         expands_annotations: false,
         in_module: false,

@@ -10,12 +10,13 @@
 //! |---|---|
 //! | `attribute` | `#[cost_centre]`: parses the item and prints the result |
 //! | `annotation` | the attribute's arguments, and finding it on nested items |
+//! | `facts` | what the rustc wrapper has found out about the crate |
 //! | `items` | walks an item and picks what to wrap |
 //! | `function` | whether a function can be wrapped, and which transform suits it |
 //! | `async_fn`, `parameters`, `receiver` | the transform of an `async fn` |
 //! | `returned_future`, `exits` | the transform of a function that returns a future |
 //! | `values` | the arguments that `values(…)` makes value sites |
-//! | `recursion` | keeps tail recursion a loop |
+//! | `recursion` | the transform of a function whose recursion may be a loop |
 //! | `lazy` | initialisers of lazy statics |
 //! | `scc` | `scc!` |
 //! | `deferred` | `closure!` and `thunk!` |
@@ -28,6 +29,7 @@ mod async_fn;
 mod attribute;
 mod deferred;
 mod exits;
+mod facts;
 mod fragments;
 mod function;
 mod guard;
@@ -41,10 +43,10 @@ mod scc;
 mod syntax;
 mod values;
 
-pub use annotation::is_annotation;
+pub use annotation::{SPELLINGS, is_annotation};
 pub use attribute::cost_centre;
 pub use deferred::{closure, thunk};
-pub use exits::for_each_tail;
+pub use facts::{FACTS_VARIABLE, Facts};
 pub use function::Function;
 pub use items::{charge_lazy_statics, is_global_allocator};
 pub use scc::scc;

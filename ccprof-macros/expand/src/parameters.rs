@@ -1,4 +1,4 @@
-//! Moves the parameters of an `async fn` into the block that runs its body.
+//! Moves the parameters of a function into the async block or the closure that runs its body.
 //!
 //! The block binds them as the compiler does: in order, and with a variable behind each pattern to
 //! own what the pattern leaves. So they drop in the same order, on completion and on cancellation.
@@ -70,6 +70,23 @@ pub fn transfer(signature: &mut Signature, body: &mut TokenStream) -> Transfer {
     }
 }
 
+/// The same for a `move` closure, which captures the parameters and then runs these statements.
+pub fn captured(signature: &mut Signature) -> TokenStream {
+    let bind = |(position, input): (usize, &mut FnArg)| match input {
+        FnArg::Receiver(receiver) => capture(receiver),
+        FnArg::Typed(parameter) => {
+            let name = name_of(parameter, position);
+            rebind(parameter, position, name.into_token_stream()).1
+        }
+    };
+    signature.inputs.iter_mut().enumerate().map(bind).collect()
+}
+
+fn name_of(parameter: &PatType, position: usize) -> Ident {
+    let own = plain_name(&parameter.pat).cloned();
+    own.unwrap_or_else(|| variable(&format!("argument{position}")))
+}
+
 /// Makes the block own all of `self`, even if the body uses one field or none.
 fn capture(receiver: &Receiver) -> TokenStream {
     if matches!(receiver.kind, ReceiverKind::Reference(..)) {
@@ -85,19 +102,13 @@ fn rebind(parameter: &mut PatType, position: usize, value: TokenStream) -> (Iden
     let lints: Vec<_> = parameter.attrs.extract_if(.., |a| is_lint(a)).collect();
     let conditions: Vec<_> = parameter.attrs.iter().filter(|a| is_cfg(a)).collect();
     let pattern = &parameter.pat;
-    let (name, binding) = match plain_name(pattern) {
-        Some(name) => (
-            name.clone(),
-            quote!(#(#conditions)* #(#lints)* let #pattern = #value;),
-        ),
-        None => {
-            let name = variable(&format!("argument{position}"));
-            let binding = quote! {
-                #(#conditions)* let mut #name = #value;
-                #(#conditions)* #(#lints)* let #pattern = #name;
-            };
-            (name, binding)
-        }
+    let name = name_of(parameter, position);
+    let binding = match plain_name(pattern) {
+        Some(_) => quote!(#(#conditions)* #(#lints)* let #pattern = #value;),
+        None => quote! {
+            #(#conditions)* let mut #name = #value;
+            #(#conditions)* #(#lints)* let #pattern = #name;
+        },
     };
     *parameter.pat = Pat::Verbatim(name.to_token_stream());
     (name, binding)

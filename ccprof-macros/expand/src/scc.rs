@@ -6,12 +6,12 @@
 //! ```
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, LitStr, Result, Stmt, Token};
+use syn::{Error, Expr, LitStr, Result, Stmt, Token};
 
 use crate::syntax::compile_error;
-use crate::{fragments, guard};
+use crate::{Facts, fragments, guard};
 
 /// Expands `scc!(input)`.
 pub fn scc(input: TokenStream) -> TokenStream {
@@ -22,6 +22,11 @@ pub fn scc(input: TokenStream) -> TokenStream {
     let centre = guard::centre(Span::call_site(), Span::call_site(), Some(&name));
     if matches!(value, Expr::Async(_)) {
         return quote!({ ::__ccprof::enter_at_first_poll(#centre, #value) });
+    }
+    // The centre would stay entered while other tasks run.
+    if Facts::of_this_crate().hides_await(&value.to_token_stream()) {
+        let message = "a macro in `scc!` awaits; write `scc!(\"name\", async { … }).await`";
+        return compile_error(Error::new(name.span(), message));
     }
     let guard = guard::enter(&centre);
     // Braces are natural in `scc!("name", { f() })`, but look needless inside the macro's own.

@@ -15,13 +15,37 @@ pub fn is_one_of(ident: &Ident, names: &[&str]) -> bool {
     names.iter().any(|name| ident == name)
 }
 
-/// Whether one of `names` occurs in `tokens`, at any depth.
+/// Whether one of `names` occurs in `tokens`, at any depth, and not as a lifetime.
 pub fn mentions(tokens: TokenStream, names: &[&str]) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => is_one_of(&ident, names),
-        TokenTree::Group(group) => mentions(group.stream(), names),
-        _ => false,
+    let mut follows_quote = false;
+    tokens.into_iter().any(|token| {
+        let is_quote = matches!(&token, TokenTree::Punct(mark) if mark.as_char() == '\'');
+        match (token, std::mem::replace(&mut follows_quote, is_quote)) {
+            (TokenTree::Ident(ident), false) => is_one_of(&ident, names),
+            (TokenTree::Group(group), _) => mentions(group.stream(), names),
+            _ => false,
+        }
     })
+}
+
+/// The names of the macros that `tokens` call, but for the recorder's.
+pub fn macros_in(tokens: TokenStream) -> Vec<String> {
+    use TokenTree::{Group, Ident, Punct};
+    const BEFORE_NOT: &[&str] = &["if", "while", "match", "return", "break", "in", "mut"];
+
+    let (tokens, mut names) = (Vec::from_iter(tokens), Vec::new());
+    for (at, token) in tokens.iter().enumerate() {
+        let Group(group) = token else { continue };
+        names.extend(macros_in(group.stream()));
+        match &tokens[..at] {
+            [.., Ident(owner), _, _, _, _] if owner == "__ccprof" => {}
+            [.., Ident(name), Punct(bang)] if bang.as_char() == '!' => {
+                names.extend((!is_one_of(name, BEFORE_NOT)).then(|| name.to_string()));
+            }
+            _ => {}
+        }
+    }
+    names
 }
 
 /// The argument in `Type::function(argument)`, if `Type` is one of `types`.

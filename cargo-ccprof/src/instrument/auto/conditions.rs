@@ -3,12 +3,14 @@
 use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, File, Item, Macro, Meta, Token};
 
 use crate::instrument::invocation::Invocation;
 
 /// All that is set for one crate.
+#[derive(Default)]
 pub struct Conditions(Vec<Cfg>);
 
 impl Conditions {
@@ -46,11 +48,14 @@ impl Conditions {
         while let Some(meta) = pending.pop() {
             match &meta {
                 Meta::List(list) if list.path.is_ident("cfg_attr") => {
-                    let parts =
-                        list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
-                    let mut parts = parts.into_iter().flatten();
-                    if parts.next().is_some_and(|predicate| self.hold(predicate)) {
-                        pending.extend(parts.rev());
+                    // A predicate such as `true` is no `Meta`.
+                    let mut tokens = list.tokens.clone().into_iter();
+                    let is_comma =
+                        |it: &_| matches!(it, TokenTree::Punct(it) if it.as_char() == ',');
+                    let predicate = tokens.by_ref().take_while(|it| !is_comma(it));
+                    if self.hold(TokenStream::from_iter(predicate)) {
+                        let parts = Punctuated::<Meta, Token![,]>::parse_terminated;
+                        pending.extend(parts.parse2(tokens.collect()).into_iter().flatten().rev());
                     }
                 }
                 _ if meta.path().is_ident("doc") => {}

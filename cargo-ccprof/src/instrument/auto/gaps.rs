@@ -12,6 +12,8 @@ pub enum Cause {
     Generated,
     Elsewhere,
     Constant,
+    TailCalls,
+    TypeName,
 }
 
 impl Cause {
@@ -24,6 +26,8 @@ impl Cause {
             Self::Generated => "`include!` of generated code",
             Self::Elsewhere => "a file named by its absolute path",
             Self::Constant => "`const` or naked functions",
+            Self::TailCalls => "a centre could make its tail calls overflow the stack",
+            Self::TypeName => "a centre would change a `type_name` in it",
         }
     }
 }

@@ -1,5 +1,5 @@
-//! Prints edited tokens so that the user's own keep their lines and columns, which panics,
-//! `line!()` and debug information all tell.
+//! Prints edited tokens as insertions into the user's text. Macros can read that text, comments and
+//! all, and panics, `line!()` and debug information tell its lines and columns.
 //!
 //! An added token follows the one before it, so it mostly ends up at the end of a line. Where the
 //! line goes on, its start moves up to make room, unless that could move a panic:
@@ -14,11 +14,14 @@ use std::path::Path;
 use proc_macro2::{Delimiter, LineColumn, Spacing, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
+use super::parse;
+
 /// A word, a literal, a mark or a whole doc comment.
 struct Leaf {
     text: String,
     /// Where it starts in the user's file; `None` if it was added or moved.
     place: Option<LineColumn>,
+    end: LineColumn,
     /// Whether no space may follow it.
     is_joint: bool,
     /// For a doc comment, what the user wrote, where `text` is an attribute.
@@ -83,6 +86,7 @@ impl Leaves {
         self.leaves.push(Leaf {
             text,
             place: is_own.then_some(start),
+            end: self.reached,
             is_joint: false,
             comment: None,
         });
@@ -101,13 +105,19 @@ impl Leaves {
     pub fn include_originals(&mut self, folder: &Path) -> bool {
         let mut found = false;
         // In a macro's definition the path starts from the file that calls the macro.
-        let end = (self
-            .leaves
-            .iter()
-            .position(|leaf| leaf.text == "macro_rules"))
-        .unwrap_or(self.leaves.len());
-        for at in 3..end {
-            if matches!(&*self.leaves[at - 3].text, "include_str" | "include_bytes")
+        let (mut depth, mut definition) = (0, None);
+        for at in 3..self.leaves.len() {
+            if self.leaves[at - 3].text == "macro_rules" {
+                definition = definition.or(Some(depth));
+            }
+            match &*self.leaves[at].text {
+                "(" | "[" | "{" => depth += 1,
+                ")" | "]" | "}" => depth -= 1,
+                _ => {}
+            }
+            definition = definition.filter(|&outside| depth > outside);
+            if definition.is_none()
+                && matches!(&*self.leaves[at - 3].text, "include_str" | "include_bytes")
                 && self.leaves[at - 2].text == "!"
                 && let Ok(path) = syn::parse_str::<syn::LitStr>(&self.leaves[at].text)
                 && path.value().ends_with(".rs")
@@ -122,47 +132,54 @@ impl Leaves {
 
     /// `source` is the text that the tokens were parsed from.
     pub fn print(mut self, source: &str) -> String {
-        self.make_room();
-        let lines = Vec::from_iter(source.trim_start_matches('\u{feff}').lines());
+        let spacing = Spaces::of(source);
+        self.make_room(&spacing);
         let mut text = String::with_capacity(source.len() * 2);
-        let (mut at, mut indent) = (LineColumn { line: 1, column: 0 }, "".chars());
-        // Where the last token ended in the user's file, and whether the next must touch it.
-        let (mut last_end, mut is_joined) = (Some(at), true);
+        // Where the last token in its own place ended, and how far the line has run ahead of that.
+        let (mut reached, mut excess) = (LineColumn { line: 1, column: 0 }, 0usize);
+        let (mut is_joined, mut follows_added) = (true, false);
         for (index, leaf) in self.leaves.iter().enumerate() {
-            if let Some(place) = leaf.place.filter(|place| place.line > at.line) {
-                text.extend(std::iter::repeat_n('\n', place.line - at.line));
-                (at, is_joined) = (LineColumn { column: 0, ..place }, true);
-                indent = lines.get(place.line - 1).unwrap_or(&"").chars();
+            let length = text.len();
+            let between = leaf.place.map(|place| spacing.between(reached, place));
+            for &space in between.unwrap_or_default() {
+                match space {
+                    // A token that is gone makes up for one that was added.
+                    None if excess > 0 => excess -= 1,
+                    Some('\n') => {
+                        text.push('\n');
+                        excess = 0;
+                    }
+                    _ => text.push(space.unwrap_or(' ')),
+                }
             }
-            let wanted = leaf.place.filter(|place| place.line == at.line);
-            let needs_space = !is_joined && (leaf.place.is_none() || leaf.place != last_end);
-            let gap = wanted.map_or(0, |place| place.column.saturating_sub(at.column));
-            let gap = gap.max(needs_space.into());
-            // A tab is four columns wide in a panic's message.
-            text.extend((0..gap).map(|_| indent.next().filter(|&c| c == '\t').unwrap_or(' ')));
-            at.column += gap;
+            let touches_in_source = between.is_some_and(<[_]>::is_empty) && !follows_added;
+            if text.len() == length && !is_joined && !touches_in_source {
+                text.push(' ');
+                excess += 1;
+            }
 
-            // Nothing may follow a comment on its line.
-            let next_is_placed = self
-                .leaves
-                .get(index + 1)
-                .is_some_and(|next| next.place.is_some());
-            let comment = leaf
-                .comment
-                .as_ref()
-                .filter(|_| wanted.is_some() && next_is_placed);
-            let shown = comment.unwrap_or(&leaf.text);
+            // Nothing may follow a line comment on its line.
+            let next = self.leaves.get(index + 1);
+            let can_stay = |comment: &&String| {
+                comment.starts_with("/*") || next.is_none_or(|next| next.place.is_some())
+            };
+            let comment = leaf.comment.as_ref();
+            let shown = comment.filter(|it| leaf.place.is_some() && can_stay(it));
+            let shown = shown.unwrap_or(&leaf.text);
             text += shown;
-            indent.by_ref().take(shown.chars().count()).for_each(drop);
-            at = after(at, shown);
-            last_end = leaf.place.map(|place| after(place, shown));
-            is_joined = leaf.is_joint;
+            match leaf.place {
+                Some(_) => reached = leaf.end,
+                None => excess += shown.chars().count(),
+            }
+            (is_joined, follows_added) = (leaf.is_joint, leaf.place.is_none());
         }
+        let rest = &spacing.all[spacing.offset(reached)..];
+        text.extend(rest.iter().map(|space| space.unwrap_or(' ')));
         text
     }
 
     /// Frees the start of each line that has an added token in the middle.
-    fn make_room(&mut self) {
+    fn make_room(&mut self, spacing: &Spaces) {
         let (mut line, mut line_start) = (0, None);
         for at in 0..self.leaves.len() {
             let Some(place) = self.leaves[at].place else {
@@ -174,11 +191,49 @@ impl Leaves {
                 && let Some(start) = line_start.take()
                 && cannot_panic(&self.leaves[start..at])
             {
-                self.leaves[start..at]
-                    .iter_mut()
-                    .for_each(|leaf| leaf.place = None);
+                for moved in start..at {
+                    let next = self.leaves[moved + 1].place.filter(|_| moved + 1 < at);
+                    let leaf = &mut self.leaves[moved];
+                    if let Some((_, next)) = leaf.place.take().zip(next) {
+                        let between = spacing.between(leaf.end, next).iter();
+                        leaf.text.extend(between.map(|space| space.unwrap_or(' ')));
+                        leaf.is_joint = true;
+                    }
+                }
             }
         }
+    }
+}
+
+/// The white space and the comments of a file.
+struct Spaces {
+    /// Each character, or `None` for one that is part of a token.
+    all: Vec<Option<char>>,
+    line_starts: Vec<usize>,
+}
+
+impl Spaces {
+    fn of(source: &str) -> Self {
+        let all = Vec::from_iter(parse::code(source).chars().map(Some));
+        let breaks = (0..all.len()).filter(|&at| all[at] == Some('\n'));
+        let line_starts = [0].into_iter().chain(breaks.map(|at| at + 1)).collect();
+        let mut spaces = Self { all, line_starts };
+        for leaf in Leaves::of(parse::tokens(source).unwrap_or_default()).leaves {
+            let end = spaces.offset(leaf.end);
+            let start = leaf.place.map_or(end, |place| spaces.offset(place));
+            for character in &mut spaces.all[start..end] {
+                character.take_if(|it| *it != '\n');
+            }
+        }
+        spaces
+    }
+
+    fn offset(&self, place: LineColumn) -> usize {
+        self.line_starts[place.line - 1] + place.column
+    }
+
+    fn between(&self, start: LineColumn, end: LineColumn) -> &[Option<char>] {
+        &self.all[self.offset(start)..self.offset(end)]
     }
 }
 

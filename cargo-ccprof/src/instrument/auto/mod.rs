@@ -4,14 +4,18 @@
 //! |---|---|
 //! | `selection` | the level and the patterns that the user chose |
 //! | `survey`, `parse`, `conditions` | find the files and the functions that are compiled |
+//! | `hidden` | the files that only rustc can find |
 //! | `names` | what patterns are matched against |
 //! | `shape`, `rule` | the default choice of functions |
+//! | `tails`, `types`, `cycles` | the functions whose recursion the optimiser may make a loop |
 //! | `wrapping` | hands those to the code that serves `#[cost_centre]` |
-//! | `layout` | prints a file with its lines and columns kept |
+//! | `layout` | prints a file with its text, lines and columns kept |
 //! | `gaps` | what is left without centres |
 
 mod conditions;
+mod cycles;
 mod gaps;
+mod hidden;
 mod layout;
 mod names;
 mod parse;
@@ -19,21 +23,26 @@ mod rule;
 mod selection;
 mod shape;
 mod survey;
+mod tails;
 #[cfg(test)]
 mod tests;
+mod types;
 mod wrapping;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+use ccprof_expand::Facts;
 use proc_macro2::LineColumn;
 use quote::ToTokens;
 
 pub use conditions::Conditions;
+pub use hidden::hidden_files;
 pub use selection::{Level, Pattern, Selection, wildcard_matches};
 
-use self::gaps::Cause;
+use self::cycles::Recursion;
+use self::gaps::{Cause, Gaps};
 use self::layout::Leaves;
 use self::survey::{SourceFile, Survey};
 use self::wrapping::Wrapping;
@@ -53,6 +62,9 @@ pub struct Request<'a> {
     pub shown_folder: &'a Path,
     pub selection: &'a Selection,
     pub conditions: &'a Conditions,
+    pub is_optimised: bool,
+    /// Source files that a macro declares, named from `folder`.
+    pub hidden: &'a [PathBuf],
     /// Files that have been edited already.
     pub edited: &'a Replacements,
     /// Lines, in files named from `folder`, at which an earlier rewriting did not compile.
@@ -70,41 +82,65 @@ pub struct Rewritten {
     pub gaps: BTreeSet<String>,
     /// The patterns that matched a function.
     pub matched: BTreeSet<Pattern>,
+    /// What the crate's annotations need to know.
+    pub facts: Facts,
+    /// The files that were read, if a macro may declare others.
+    pub incomplete: Option<BTreeSet<PathBuf>>,
 }
 
 pub fn rewrite(request: &Request) -> Result<Rewritten> {
-    // syn recurses as deeply as an expression is long.
+    on_large_stack(|| request.rewritten())
+}
+
+/// For a crate that has only annotations.
+pub fn facts(request: &Request) -> Result<Facts> {
+    on_large_stack(|| request.survey().0.facts)
+}
+
+/// syn recurses as deeply as an expression is long.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     let thread = std::thread::Builder::new().stack_size(256 << 20);
     std::thread::scope(|scope| {
         thread
-            .spawn_scoped(scope, || request.rewritten())?
+            .spawn_scoped(scope, work)?
             .join()
             .map_err(|_| anyhow!("rewriting it failed"))
     })
 }
 
+/// The start of each function's `fn`, and how it recurses.
+type Chosen = BTreeMap<LineColumn, Recursion>;
+
 impl Request<'_> {
+    /// With a verdict for each of its callers.
+    fn survey(&self) -> (Survey, Vec<Recursion>) {
+        let mut survey = Survey::of(self);
+        let recursion = survey.callers.recursion();
+        let looping = (survey.callers.all.iter().enumerate())
+            .filter(|&(at, _)| survey.is_annotated[at] && recursion[at] == Recursion::TailCalls);
+        survey.facts.looping_functions = looping.map(|(_, it)| it.name.clone()).collect();
+        survey.facts.is_optimised = self.is_optimised;
+        (survey, recursion)
+    }
+
     fn rewritten(&self) -> Rewritten {
-        let mut survey = Survey::of(
-            self.crate_name,
-            self.folder,
-            self.root,
-            self.edited,
-            self.conditions,
-        );
+        let (mut survey, recursion) = self.survey();
         let mut rewritten = Rewritten {
             sources: self.edited.clone(),
+            facts: std::mem::take(&mut survey.facts),
+            incomplete: (survey.may_hide_files).then(|| survey.loaded.iter().cloned().collect()),
             ..Rewritten::default()
         };
-        let mut chosen = self.choose(&mut survey, &mut rewritten.matched);
-        let small = survey.functions.len() - chosen.values().map(BTreeSet::len).sum::<usize>();
+        let mut chosen = self.choose(&mut survey, &recursion, &mut rewritten.matched);
+        let small = survey.functions.len() - chosen.values().map(Chosen::len).sum::<usize>();
         for (file, source) in survey.files {
+            let chosen = chosen.remove(&file).unwrap_or_default();
             if self.rejected.contains(&(file.clone(), WHOLE_FILE)) {
                 survey.gaps.add(&file, Cause::Rejected, 1);
             } else if self.included.contains(&file) {
                 survey.gaps.add(&file, Cause::Included, 1);
             } else if let Some(text) =
-                self.edit(&file, source, &chosen.remove(&file).unwrap_or_default())
+                self.edit(&file, source, &chosen, &rewritten.facts, &mut survey.gaps)
             {
                 if file != self.root {
                     let count = survey.loaded.iter().filter(|it| **it == file).count();
@@ -130,12 +166,13 @@ impl Request<'_> {
     fn choose(
         &self,
         survey: &mut Survey,
+        recursion: &[Recursion],
         matched: &mut BTreeSet<Pattern>,
-    ) -> BTreeMap<PathBuf, BTreeSet<LineColumn>> {
+    ) -> BTreeMap<PathBuf, Chosen> {
         let Selection {
             level, patterns, ..
         } = self.selection;
-        let mut chosen = BTreeMap::<_, BTreeSet<_>>::new();
+        let mut chosen = BTreeMap::<_, Chosen>::new();
         for (function, is_worth) in survey
             .functions
             .iter()
@@ -148,7 +185,7 @@ impl Request<'_> {
             let matching = Vec::from_iter(
                 patterns
                     .iter()
-                    .filter(|pattern| pattern.matches(&names, &file)),
+                    .filter(|pattern| pattern.matches(self.crate_name, &names, &file)),
             );
             matched.extend(matching.iter().copied().cloned());
             let by_level = *level == Level::All || *level == Level::Default && is_worth;
@@ -162,7 +199,7 @@ impl Request<'_> {
                     _ = chosen
                         .entry(function.file.clone())
                         .or_default()
-                        .insert(function.start)
+                        .insert(function.start, recursion[function.caller])
                 }
                 (true, true) => {
                     survey
@@ -182,7 +219,9 @@ impl Request<'_> {
         &self,
         file: &Path,
         mut source: SourceFile,
-        chosen: &BTreeSet<LineColumn>,
+        chosen: &Chosen,
+        facts: &Facts,
+        gaps: &mut Gaps,
     ) -> Option<String> {
         // Printing takes as long as parsing, and most files need nothing else.
         let is_root = file == self.root;
@@ -195,10 +234,12 @@ impl Request<'_> {
         Wrapping {
             chosen,
             charges_lazy_statics,
+            facts,
+            spare: &mut |cause, line| gaps.add(file, cause, line),
         }
         .edit(&mut source.syntax);
         if is_root {
-            wrapping::raise_recursion_limit(&mut source.syntax);
+            wrapping::raise_recursion_limit(&mut source.syntax, self.conditions);
         }
         let mut leaves = Leaves::of(source.syntax.into_token_stream());
         let folder = std::path::absolute(self.folder.join(file))

@@ -15,10 +15,22 @@ pub fn file(text: &str) -> Result<File> {
                 ..syn::parse_file("")?
             })
         };
-        let text = text.trim_start_matches('\u{feff}');
-        let has_shebang = text.starts_with("#!/");
-        parser.parse_str(&text[text.find('\n').filter(|_| has_shebang).unwrap_or(0)..])
+        parser.parse_str(code(text))
     })
+}
+
+pub fn tokens(text: &str) -> Option<TokenStream> {
+    code(text).parse().ok()
+}
+
+/// The text without a byte order mark or a shebang, on the same lines.
+pub fn code(text: &str) -> &str {
+    let text = text.trim_start_matches('\u{feff}');
+    let is_attribute = |rest: &str| rest.trim_start().starts_with('[');
+    match text.strip_prefix("#!") {
+        Some(rest) if !is_attribute(rest) => &text[text.find('\n').unwrap_or(text.len())..],
+        _ => text,
+    }
 }
 
 fn list<T: Parse>(input: ParseStream, unparsed: fn(Vec<TokenTree>) -> T) -> Result<Vec<T>> {

@@ -4,7 +4,7 @@
 //! It reads one crate's text and nothing else, so the same source always gets the same centres.
 //! The figures were tuned on the corpus: see docs/performance.md.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::shape::{Call, Callee};
 use super::survey::Found;
@@ -52,10 +52,8 @@ pub fn worth_a_centre(functions: &[Found]) -> Vec<bool> {
     });
     // What runs once costs nothing, and gives the profile its outline.
     let runs_once = graph.runs_once();
-    graph.each(|index, function| {
-        (kept[index] || runs_once[index] && !function.shape.calls.is_empty())
-            && !graph.is_in_a_ring_of_tail_calls(index)
-    })
+    graph
+        .each(|index, function| kept[index] || runs_once[index] && !function.shape.calls.is_empty())
 }
 
 /// There are many, they seldom run, and what they write is best charged to whoever asked.
@@ -129,20 +127,6 @@ impl<'f> CallGraph<'f> {
         calls
             .filter(|(_, meant)| meant.len() == 1)
             .map(|(_, meant)| meant[0])
-    }
-
-    /// Whether it ends by calling another that, in the end, ends by calling it. The optimiser may
-    /// make a loop of that, and with a centre in the ring it would overflow the stack.
-    fn is_in_a_ring_of_tail_calls(&self, start: usize) -> bool {
-        let (mut pending, mut seen) = (vec![start], HashSet::new());
-        while let Some(caller) = pending.pop() {
-            let tail_calls = &self.functions[caller].shape.tail_calls;
-            let callees = self.surely_called_by(caller).filter(|&callee| {
-                callee != caller && tail_calls.contains(&self.functions[callee].name)
-            });
-            pending.extend(callees.filter(|&callee| seen.insert(callee)));
-        }
-        seen.contains(&start)
     }
 
     /// Each function's, with its callees'. A call counts as the least that it may mean.

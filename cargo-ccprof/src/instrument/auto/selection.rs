@@ -38,7 +38,7 @@ impl Selection {
 
 impl Pattern {
     /// A pattern stands for any run of whole segments, of a function's name or of its file's path.
-    pub fn matches(&self, names: &[String], file: &str) -> bool {
+    pub fn matches(&self, crate_name: &str, names: &[String], file: &str) -> bool {
         let text = self.text.trim();
         let within = |text: &str, separator: &str, whole: &str| {
             let pattern = format!(
@@ -48,9 +48,22 @@ impl Pattern {
             wildcard_matches(&pattern, &format!("{separator}{whole}{separator}"))
         };
         if text.contains('/') || text.ends_with(".rs") {
-            return within(text.trim_start_matches("./"), "/", file);
+            // `**/` stands for no folder as well as for many.
+            let pieces = text.trim_start_matches("./").split("**/");
+            let spellings = pieces
+                .map(|piece| vec![piece.to_owned()])
+                .reduce(|starts, rest| {
+                    let both =
+                        |start: &String| ["", "*/"].map(|it| format!("{start}{it}{}", rest[0]));
+                    starts.iter().flat_map(both).collect()
+                });
+            return spellings.iter().flatten().any(|it| within(it, "/", file));
         }
         let text = as_written(text);
+        let text = match text.split_once("crate::") {
+            Some((start @ ("" | "<"), rest)) => format!("{start}{crate_name}::{rest}"),
+            _ => text,
+        };
         names.iter().any(|name| within(&text, "::", name))
     }
 }
@@ -98,7 +111,7 @@ mod tests {
             "<app::lex::Lexer as Iterator>::next",
         ]
         .map(String::from);
-        let matches = |text| pattern(text, true).matches(&names, "src/lex/mod.rs");
+        let matches = |text| pattern(text, true).matches("app", &names, "src/lex/mod.rs");
         for text in [
             "*",
             "app",
@@ -113,6 +126,10 @@ mod tests {
             "src/lex/",
             "./src/*.rs",
             "mod.rs",
+            "src/**/*.rs",
+            "**/lex/**/mod.rs",
+            "crate::lex",
+            "<crate::lex::Lexer as Iterator>",
         ] {
             assert!(matches(text), "{text}");
         }
@@ -124,6 +141,8 @@ mod tests {
             "<* as Debug>",
             "lex.rs",
             "rc/lex",
+            "src/**/od.rs",
+            "crate::Lexer",
         ] {
             assert!(!matches(text), "{text}");
         }

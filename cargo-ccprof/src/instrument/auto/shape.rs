@@ -45,8 +45,6 @@ pub struct Shape {
     pub allocates: bool,
     /// Whether it adds to a collection, or copies one, which may allocate.
     pub grows: bool,
-    /// The names of the functions that it ends by calling.
-    pub tail_calls: Vec<String>,
     pub is_inline: bool,
     pub is_method: bool,
     pub is_async: bool,
@@ -100,15 +98,6 @@ impl Shape {
                 && !shape.is_inline
                 && is_in(ALLOCATING_TYPES, &last_segment(&output.path));
         }
-        ccprof_expand::for_each_tail(signature, body, &mut |tail| match tail {
-            Expr::MethodCall(call) => shape.tail_calls.push(call.method.to_string()),
-            Expr::Call(call) => {
-                if let Expr::Path(named) = &*call.func {
-                    shape.tail_calls.push(last_segment(&named.path))
-                }
-            }
-            _ => {}
-        });
         shape
     }
 }

@@ -9,7 +9,14 @@ use crate::profile::{Ending, Loss, Run};
 use crate::recording::Recording;
 
 /// Each flag that stands for a loss, with its kinds and its note.
-const LOSSES: [(Flag, &[Loss], &str); 7] = [
+const LOSSES: [(Flag, &[Loss], &str); 8] = [
+    (
+        Flag::CentresNotLeft,
+        &[Loss::Stacks],
+        "A cycle of calls filled half of a thread's stack, and from there on its centres were entered but not left. \
+         Each centre's entries are exact. So are the stacks if those were all tail calls; after any other call \
+         within the cycle, costs went to the callee.",
+    ),
     (
         Flag::Migrated,
         &[Loss::Counts],

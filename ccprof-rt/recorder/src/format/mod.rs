@@ -125,6 +125,8 @@ pub enum Flag {
     HasStatus = 1 << 15,
     /// A thread counted in another's ledger, as a stackful coroutine does that moves inside a centre.
     Migrated = 1 << 16,
+    /// A cycle of calls went so deep that its centres were entered without guards.
+    CentresNotLeft = 1 << 24,
 }
 
 /// The start of a recording.

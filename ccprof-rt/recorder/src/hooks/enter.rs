@@ -12,7 +12,7 @@ use crate::record::{Centre, Ledger, Stacks, address};
 /// Leaves a centre when dropped.
 #[must_use]
 pub struct Guard {
-    restore: Option<Switched>,
+    _restore: Switched,
     #[cfg(ccprof_latency)]
     timing: (&'static Node, Stopwatch),
 }
@@ -27,28 +27,16 @@ impl Drop for Guard {
 }
 
 impl Guard {
-    /// Whether dropping it does nothing, as in direct recursion.
+    /// Makes `to` current in place of `from`.
     #[inline(always)]
-    pub fn is_idle(&self) -> bool {
-        self.restore.is_none() && !cfg!(ccprof_latency)
-    }
-
-    /// Drops it, in code where `drop` may mean something else.
-    #[inline(always)]
-    pub fn leave(self) {}
-}
-
-/// A call that ends a function. In direct recursion it is made after the guard, and so can be a jump.
-#[macro_export]
-macro_rules! tail_call {
-    ($guard:ident, $call:expr) => {
-        if $guard.is_idle() {
-            $guard.leave();
-            $call
-        } else {
-            $call
+    pub(super) fn new(from: &'static Node, to: &'static Node) -> Self {
+        set_current(to);
+        Self {
+            _restore: Switched::back_to(from),
+            #[cfg(ccprof_latency)]
+            timing: (to, Stopwatch::start()),
         }
-    };
+    }
 }
 
 /// A statement that enters the centre of the test which it is in.
@@ -66,28 +54,8 @@ macro_rules! enter_test {
 /// Enters `centre`: counts one entry and makes the stack reached current.
 #[inline(always)]
 pub fn enter(centre: &'static Centre) -> Guard {
-    enter_unless(centre, |_, _| false)
-}
-
-/// The same for a function that may call itself. There, skipping the store also frees each call
-/// from waiting for the loads of the one before, which halves its cost.
-#[inline(always)]
-pub fn enter_recursive(centre: &'static Centre) -> Guard {
-    enter_unless(centre, |from, to| core::ptr::eq(from, to))
-}
-
-#[inline(always)]
-fn enter_unless(centre: &'static Centre, stays: impl FnOnce(&Node, &Node) -> bool) -> Guard {
     let (from, to) = count_entry(centre);
-    let restore = (!stays(from, to)).then(|| {
-        set_current(to);
-        Switched::back_to(from)
-    });
-    Guard {
-        restore,
-        #[cfg(ccprof_latency)]
-        timing: (to, Stopwatch::start()),
-    }
+    Guard::new(from, to)
 }
 
 /// The same for a function that makes a future, whose polls are what `--latency` times.

@@ -9,17 +9,19 @@ mod in_stack;
 mod linking;
 mod measure;
 mod rarely;
+mod recursion;
 mod sites;
 mod stopwatch;
 mod switch;
 
 pub use allocator::{Counted, CountedSystem};
 pub use arguments::Arguments;
-pub use enter::{Guard, enter, enter_recursive, enter_untimed};
+pub use enter::{Guard, enter, enter_untimed};
 pub use future::{call_async, continue_async, enter_at_first_poll};
 pub use in_stack::InStack;
 pub use linking::{Start, WRAPPED_FUNCTIONS, start_and_create};
 pub use measure::{Costs, measure};
+pub use recursion::{Entry, body, enter_recursive};
 pub use sites::{Peel, icall, stride, value};
 pub use switch::{Switched, caf, enter_benchmark, enter_caf, enter_harness, enter_pool};
 

@@ -12,7 +12,8 @@ use crate::sys::thread::ThreadId;
 use crate::sys::timer::Timer;
 
 pub use access::{
-    current, is_in_allocator, ledger_address, local, set_current, set_in_allocator, wall_now_ns,
+    current, is_in_allocator, ledger_address, local, set_current, set_in_allocator, stack_middle,
+    wall_now_ns,
 };
 
 /// A new thread's is all zeros, except that `current` is [`DETACHED`](crate::record::DETACHED).
@@ -31,6 +32,9 @@ pub struct Local {
     pub ledger: Cell<Option<&'static Ledger>>,
     /// Under `--wall`, the time of the latest sample: a clock that costs one load and is right on average.
     pub(super) wall_clock: Cell<Option<&'static Counter>>,
+    /// The address that is halfway down the thread's stack.
+    pub(super) stack_middle: Cell<usize>,
+    pub(super) extent: Cell<super::depth::Extent>,
     /// Set while the thread adds to its ledger, or wants or holds the lock.
     pub busy: AtomicBool,
     /// Set while the thread holds the lock for a fork.
@@ -249,6 +253,11 @@ mod access {
     }
 
     #[inline(always)]
+    pub fn stack_middle() -> usize {
+        word::<{ offset_of!(State, local.stack_middle) }>() as usize
+    }
+
+    #[inline(always)]
     pub fn wall_now_ns() -> Option<u64> {
         let clock = core::ptr::with_exposed_provenance::<Counter>(word::<
             { offset_of!(State, local.wall_clock) },
@@ -326,6 +335,11 @@ mod access {
     #[inline(always)]
     pub fn ledger_address() -> u64 {
         local().ledger.get().map_or(0, address)
+    }
+
+    #[inline(always)]
+    pub fn stack_middle() -> usize {
+        local().stack_middle.get()
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 //! Nothing is saved at exit, since the counters are in the file already. The exit hook only adds
 //! the status, and the CPU time since each thread's last tick.
 
+pub mod depth;
 mod fork;
 pub mod local;
 mod process_clock;

@@ -6,11 +6,12 @@ use core::ptr::NonNull;
 use super::local::local;
 #[cfg(target_os = "linux")]
 pub use super::signals::{pthread_sigmask, sigaltstack, sigprocmask};
-use super::{header, thread};
+use super::{depth, header, thread};
 use crate::format::Stack;
 #[cfg(target_os = "linux")]
 pub use crate::sys::locking::mlockall;
 use crate::sys::memory::{stow, unstow};
+use crate::sys::stack::Attributes;
 use crate::sys::thread::{Routine, real_create};
 #[cfg(target_os = "linux")]
 pub use crate::sys::timer::stand_ins::*;
@@ -24,10 +25,11 @@ struct Work {
 struct Start {
     work: Work,
     starter: &'static Stack,
+    stack_size: usize,
 }
 
-/// `pthread_create`, such that the thread has ticks from its first instruction and starts under
-/// the stack that started it.
+/// `pthread_create`, such that the thread has ticks from its first instruction, starts under
+/// the stack that started it, and has room for larger frames.
 ///
 /// # Safety
 /// As for `pthread_create`.
@@ -41,17 +43,24 @@ pub unsafe extern "C" fn pthread_create(
     // SAFETY: the caller keeps the contract of `pthread_create`, and `run` takes back what was
     // stowed, unless no thread was made.
     unsafe {
-        let Ok(start) = stow(Start {
-            work: Work { routine, argument },
-            starter,
-        }) else {
-            return real_create()(handle, attributes, routine, argument);
+        let create = |attributes| {
+            let Ok(start) = stow(Start {
+                work: Work { routine, argument },
+                starter,
+                stack_size: Attributes::copy_of(attributes).stack_size(),
+            }) else {
+                return real_create()(handle, attributes, routine, argument);
+            };
+            let error = real_create()(handle, attributes, run, start.as_ptr().cast());
+            if error != 0 {
+                unstow::<Start>(start);
+            }
+            error
         };
-        let error = real_create()(handle, attributes, run, start.as_ptr().cast());
-        if error != 0 {
-            unstow::<Start>(start);
+        match Attributes::copy_of(attributes).with_larger_stack() {
+            Some(larger) if create(larger.as_ptr()) == 0 => 0,
+            _ => create(attributes),
         }
-        error
     }
 }
 
@@ -69,7 +78,12 @@ unsafe extern "C" fn run(start: *mut c_void) -> *mut c_void {
 #[inline(never)]
 unsafe extern "C" fn begin(start: NonNull<u8>) -> Work {
     // SAFETY: the caller's promise.
-    let Start { work, starter } = unsafe { unstow(start) };
+    let Start {
+        work,
+        starter,
+        stack_size,
+    } = unsafe { unstow(start) };
+    depth::note_stack(Some(stack_size));
     local().starter.set(Some(starter));
     if let Some(header) = header() {
         thread::begin(header, true);

@@ -24,6 +24,7 @@ pub(super) fn begin(header: &Header, is_new: bool) {
     };
     let (local, id) = (local(), ThreadId::current());
     local.id.set(id);
+    super::depth::note_stack(None);
     local.before.set(if is_new {
         (0, 0)
     } else {

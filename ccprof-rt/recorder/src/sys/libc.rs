@@ -70,6 +70,12 @@ unsafe extern "C" {
         arguments: *const *const c_char,
         environment: *const *const c_char,
     ) -> c_int;
+    pub fn pthread_attr_getstack(
+        attributes: *const c_void,
+        start: *mut usize,
+        size: *mut usize,
+    ) -> c_int;
+    pub fn pthread_attr_getstacksize(attributes: *const c_void, size: *mut usize) -> c_int;
     pub fn pthread_attr_init(attributes: *mut c_void) -> c_int;
     pub fn pthread_attr_setstacksize(attributes: *mut c_void, size: usize) -> c_int;
     pub fn pthread_join(thread: usize, result: *mut *mut c_void) -> c_int;

@@ -18,6 +18,7 @@ pub mod memory;
 mod os;
 pub mod process;
 pub mod real;
+pub mod stack;
 pub mod thread;
 
 #[cfg(target_os = "linux")]

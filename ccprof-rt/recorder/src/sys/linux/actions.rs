@@ -184,7 +184,8 @@ pub unsafe extern "C" fn sigaction(
             action.inspect(|action| shared.set_programs(action));
             return 0;
         }
-        set_shielded(signal, action, old)
+        let set = |action| set_shielded(signal, action, old);
+        super::main_stack::set_action(signal, action, old, set)
     }
 }
 

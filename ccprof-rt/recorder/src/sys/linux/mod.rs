@@ -6,6 +6,7 @@ pub mod clock;
 pub mod faults;
 pub mod libc;
 pub mod locking;
+pub mod main_stack;
 pub mod mask;
 pub mod memory;
 pub mod process;

@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod libc;
+pub mod main_stack;
 pub mod mask;
 pub mod memory;
 pub mod process;
