@@ -212,6 +212,11 @@ fn namesakes_stay_apart_and_remapping_or_stripping_hides_nothing_in_silence() {
     };
 
     let export = record();
+    let run = &export.json["run"];
+    // It has one thread.
+    assert!(
+        run["origins"][0]["duration_ns"].as_u64().unwrap() > run["cpu_ns"].as_u64().unwrap() / 2
+    );
     for (name, bytes) in [
         ("core::disk::load", 100),
         ("core::net::load", 200),

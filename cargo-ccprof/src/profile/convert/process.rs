@@ -134,6 +134,9 @@ impl Process {
                 serde_json::from_slice(tail.bytes(build.text_len)?)
                     .context("its description of the build is damaged")?;
         }
+        for record in recording.records::<raw::ProcessClock>() {
+            self.ended_ns = Some(record?.0.read_at_ns.get()).filter(|&end| end > self.started_ns);
+        }
         for record in recording.records::<raw::Note>() {
             let (note, tail) = record?;
             self.notes.push(tail.text(note.text_len)?);

@@ -192,6 +192,8 @@ pub struct ProcessClock {
     pub first_ns: Counter,
     /// Its latest reading.
     pub last_ns: Counter,
+    /// When that was taken, since 1970: at exit, or else at one of the last ticks.
+    pub read_at_ns: Counter,
     /// The time of the recorder's own threads, as of that reading.
     pub recorder_ns: Counter,
     /// The number of threads that the recorder has met.

@@ -42,5 +42,6 @@ pub(super) fn read() {
         let recorder_ns = own_threads().map(|thread| thread.cpu_ns()).sum();
         clock.recorder_ns.0.fetch_max(recorder_ns, Relaxed);
         clock.last_ns.0.fetch_max(now_ns, Relaxed);
+        clock.read_at_ns.set(Clock::CALENDAR.now_ns());
     }
 }
