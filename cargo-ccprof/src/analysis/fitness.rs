@@ -44,6 +44,7 @@ fn lowers(loss: Loss, metric: Metric) -> bool {
         Loss::Cpu => metric == Metric::Cpu,
         Loss::Wall => metric == Metric::Wall,
         Loss::Heap => metric.is_of_the_heap(),
+        Loss::Peak => metric == Metric::Peak,
         _ => true,
     }
 }

@@ -38,8 +38,9 @@ impl Compilation<'_> {
             warnings.extend(additions.warning(&self.invocation.crate_name));
             _ = write!(
                 line,
-                " {path}__ccprof_start!({heap}, wall: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, build: {:?}, tool: b\"{}\\0\");",
+                " {path}__ccprof_start!({heap}, wall: {}, keep_args: {}, thread_roots: {}, notes: &{:?}, gaps: {:?}, workspace: {:?}, build: {:?}, tool: b\"{}\\0\");",
                 self.settings.wall,
+                self.settings.build.keep_args,
                 self.notes.has_unhooked_pool,
                 Vec::from_iter(self.notes.sentences.iter().chain(&warnings)),
                 Vec::from_iter(self.notes.gaps.iter().map(String::as_str)).join("\n"),

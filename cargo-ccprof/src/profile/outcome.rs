@@ -42,6 +42,8 @@ pub enum Loss {
     Cpu,
     Wall,
     Heap,
+    /// A window has only its censuses for a peak.
+    Peak,
     /// From a later release.
     #[serde(other)]
     Other,

@@ -36,6 +36,7 @@ fn describe(loss: Loss) -> &'static str {
         Loss::Cpu => "has CPU time that is missing, or not in its own stacks",
         Loss::Wall => "lost wall-clock samples",
         Loss::Heap => "lost some of the heap's figures",
+        Loss::Peak => "is a window whose own peak is not known exactly",
         Loss::Other => "has a loss that only a later ccprof knows",
     }
 }

@@ -63,7 +63,6 @@ fn arguments_are_kept_only_on_request_and_source_text_only_where_it_is_said() {
         Export::of(&recordings).json["run"]["command"].to_string(),
         r#"["bare"]"#
     );
-    fs::remove_dir_all(recordings).unwrap();
     for file in file_times(&runs).keys() {
         assert!(!holds(&fs::read(file).unwrap(), SECRET), "{file:?}");
     }

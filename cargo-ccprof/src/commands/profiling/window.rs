@@ -202,6 +202,9 @@ impl Watched {
         }
         let earlier = self.start.map(|start| start.profile(quoting)).transpose()?;
         if let Some(earlier) = earlier.flatten() {
+            if lacks_peak(&earlier, &profile) {
+                profile.run.losses.insert(Loss::Peak);
+            }
             notes.extend(bounds(&earlier, &profile));
             let length = self.ended_at.saturating_sub(self.after);
             profile = interval::since(&earlier, profile, length.as_nanos() as u64);
@@ -211,11 +214,15 @@ impl Watched {
     }
 }
 
+fn lacks_peak(earlier: &Profile, later: &Profile) -> bool {
+    later.run.heap.is_some() && !interval::has_own_peak(&earlier.heap, &later.heap)
+}
+
 /// The figures that a difference does not give exactly.
 fn bounds(earlier: &Profile, later: &Profile) -> impl Iterator<Item = String> {
     let notes = [
         (
-            later.run.heap.is_some() && !interval::has_own_peak(&earlier.heap, &later.heap),
+            lacks_peak(earlier, later),
             "The heap's true peak came before the window, so the peak shown is the window's highest census, with its smallest stacks under MAIN.",
         ),
         (

@@ -3,7 +3,7 @@
 
 use crate::profile::{Ending, Loss, Run};
 
-const LOSSES: [(&str, Loss); 14] = [
+const LOSSES: [(&str, Loss); 15] = [
     ("are in MAIN;OVERFLOW.", Loss::Overflow),
     ("entries and allocations are missing", Loss::Counts),
     ("processes are missing: ", Loss::Process),
@@ -17,6 +17,7 @@ const LOSSES: [(&str, Loss); 14] = [
     ("The main thread called `pthread_exit`", Loss::Heap),
     ("The heap was not followed, ", Loss::Heap),
     ("The heap's figures miss ", Loss::Heap),
+    ("The heap's true peak came before the window", Loss::Peak),
     ("Not every run had --heap", Loss::Heap),
 ];
 

@@ -39,6 +39,8 @@ pub struct Settings {
     pub heap: Following,
     /// Whether threads start under their own names, and not under the stacks that started them.
     pub thread_roots: bool,
+    /// Whether to record the command line, which may hold secrets.
+    pub keep_args: bool,
     /// Sentences for the report, on what the build could not instrument.
     pub notes: &'static [&'static str],
     /// A line for each piece of code that `--auto` gave no centres.
@@ -165,7 +167,10 @@ pub fn start(settings: &Settings) {
                 settings.build,
                 settings.notes,
                 settings.gaps,
-            )
+            );
+            if settings.keep_args {
+                process.tables.note_arguments();
+            }
         });
         note_code();
         heap::start(header, settings.heap);

@@ -104,6 +104,9 @@ impl Tables {
         for text in notes {
             self.note(&[text.as_bytes()]);
         }
+    }
+
+    pub fn note_arguments(&mut self) {
         let arguments = sys::process::arguments();
         self.log
             .append_text(&[&arguments], |command: &mut Command, len| {
