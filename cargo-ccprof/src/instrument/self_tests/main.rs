@@ -3,7 +3,7 @@
 
 use __ccprof::{Guard, Stack};
 
-__ccprof::start_before_main!(Nothing, wall: false, thread_roots: false, notes: &[], gaps: "", workspace: "", build: r#"{"toolchain":"","modes":[]}"#, tool: b"\0");
+__ccprof::start_before_main!(Nothing, wall: false, keep_args: false, thread_roots: false, notes: &[], gaps: "", workspace: "", build: r#"[{"toolchain":"","modes":[]},[],[]]"#, tool: b"\0");
 
 fn here() -> &'static Stack {
     Stack::current()

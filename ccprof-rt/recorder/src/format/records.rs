@@ -405,7 +405,7 @@ records! {
     19 => Changes: 8 + [Counter],
     20 => LastUse: 48 + [u8],
     21 => Build: 16 + [u8],
-    28 => ProcessClock: 48 + [u8],
+    28 => ProcessClock: 56 + [u8],
     29 => Chunk: 64 + [u8],
     30 => ValueTable: 2016 + [u8],
 }
