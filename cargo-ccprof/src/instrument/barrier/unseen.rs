@@ -162,8 +162,35 @@ fn rows_by_file(info: &DebugInfo, code: Range<u64>) -> Result<HashMap<String, Ve
     Ok(by_file)
 }
 
+/// [`imported_readers`] for a static program, with the functions' own addresses, since a call may be direct.
+fn linked_readers(file: &Elf) -> HashSet<u64> {
+    let may_read = |name: &str| !name.starts_with('_') && !READ_NOTHING.contains(&name);
+    let functions = file
+        .symbols()
+        .filter(|it| it.kind() == object::SymbolKind::Text);
+    let readers = functions.filter(|it| it.name().is_ok_and(may_read));
+    let readers = HashSet::<u64>::from_iter(readers.map(|it| it.address()));
+    // A slot is filled by the linker, or in a program that can be moved, by a relocation.
+    let table = file.section_by_name(".got");
+    let (start, words) = table.map_or((0, &[][..]), |it| {
+        (it.address(), it.data().unwrap_or_default())
+    });
+    let filled = (start..)
+        .step_by(8)
+        .zip(words.as_chunks().0.iter().copied().map(u64::from_le_bytes));
+    let relocations = file.dynamic_relocations().into_iter().flatten();
+    let slots = filled.chain(relocations.map(|(slot, it)| (slot, it.addend().cast_unsigned())));
+    let slots = slots
+        .filter(|(_, target)| readers.contains(target))
+        .map(|(slot, _)| slot);
+    slots.chain(readers.iter().copied()).collect()
+}
+
 /// The slots that hold the addresses of the C library's functions which may read a block.
 fn imported_readers(file: &Elf) -> HashSet<u64> {
+    if (file.dynamic_symbols()).all(|symbol| !symbol.is_undefined() || symbol.is_weak()) {
+        return linked_readers(file);
+    }
     let (endian, data) = (file.endian(), file.data());
     let (sections, symbols) = (file.elf_section_table(), file.dynamic_symbol_table());
     let versions = sections.versions(endian, data).ok().flatten();
