@@ -310,11 +310,15 @@ fn recursion_fits_the_stack_wherever_it_does_in_a_plain_build() {
         1 $::main
           {more} $::mutual::ping
             {N} $::mutual::inner::Pong::pong
+          {more} $::mutual::even
+          {walked} $::mutual::evaluate
+            {N} $::mutual::choose
           {more} <$::threaded::Even as $::threaded::State>::step
             {N} <$::threaded::Odd as $::threaded::State>::step
           {N} $::threaded::load
             {N} $::threaded::leaf",
-        more = N + 1
+        more = N + 1,
+        walked = N + 3
     );
     cycles.assert_entries("tails", &outline);
     assert_eq!(losses(&cycles), r#"["stacks"]"#);

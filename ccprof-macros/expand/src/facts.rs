@@ -30,6 +30,8 @@ pub struct Facts {
     pub is_optimised: bool,
     /// The annotated functions that may be in a cycle of tail calls.
     pub looping_functions: Names,
+    /// Those of them that are to be inlined.
+    pub inlined_functions: Names,
     /// The other names that `cost_centre` is imported under.
     pub annotations: Names,
     stateless_macros: Names,
@@ -46,6 +48,7 @@ impl Default for Facts {
         Self {
             is_optimised: true,
             looping_functions: Names::new(),
+            inlined_functions: Names::new(),
             annotations: Names::new(),
             stateless_macros: names(STATELESS_MACROS),
             naming_macros: names(NAMING_MACROS),
@@ -59,6 +62,7 @@ impl fmt::Display for Facts {
         write!(text, "{}", self.is_optimised)?;
         for names in [
             &self.looping_functions,
+            &self.inlined_functions,
             &self.annotations,
             &self.stateless_macros,
             &self.naming_macros,
@@ -78,6 +82,7 @@ impl Facts {
             [
                 is_optimised,
                 looping,
+                inlined,
                 annotations,
                 stateless,
                 naming,
@@ -85,6 +90,7 @@ impl Facts {
             ] => Self {
                 is_optimised: is_optimised == "true",
                 looping_functions: names(looping),
+                inlined_functions: names(inlined),
                 annotations: names(annotations),
                 stateless_macros: names(stateless),
                 naming_macros: names(naming),

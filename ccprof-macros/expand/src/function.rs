@@ -5,7 +5,7 @@ use quote::ToTokens;
 use syn::{Attribute, Block, LitStr, Signature};
 
 use crate::syntax::mentions;
-use crate::{Facts, async_fn, guard, recursion, returned_future};
+use crate::{Facts, Recursion, async_fn, guard, recursion, returned_future};
 
 /// A free function, a method or a trait's default method.
 pub struct Function<'a> {
@@ -49,6 +49,11 @@ impl<'a> Function<'a> {
         self.signature.asyncness.is_some() && facts.shows_path(&guard::code(self.body, facts))
     }
 
+    /// For a function that gets no centre, but whose caller has its body twice.
+    pub fn force_inlining(self) {
+        recursion::force_inlining(self.attributes, self.body);
+    }
+
     fn can_loop(&self, facts: &Facts) -> bool {
         facts.is_optimised
             && self.signature.asyncness.is_none()
@@ -62,8 +67,8 @@ impl<'a> Function<'a> {
     /// ```text
     /// fn f() -> T { BODY }   →   fn f() -> T { let guard = enter(centre!(…)); BODY }
     /// ```
-    pub fn wrap(self, name: Option<&LitStr>, may_recurse: bool, facts: &Facts) {
-        let may_loop = may_recurse && self.can_loop(facts);
+    pub fn wrap(self, name: Option<&LitStr>, recursion: Recursion, facts: &Facts) {
+        let may_loop = recursion != Recursion::None && self.can_loop(facts);
         let Self {
             attributes,
             signature,
@@ -74,7 +79,12 @@ impl<'a> Function<'a> {
             async_fn::wrap(attributes, signature, body, &centre, facts);
         } else if !returned_future::wrap(signature, body, &centre) {
             match may_loop.then(|| recursion::form(attributes, signature, body, facts)) {
-                Some(Some(form)) => recursion::wrap(form, signature, body, &centre, facts),
+                Some(Some(form)) => {
+                    recursion::wrap(form, signature, body, &centre, facts);
+                    if recursion == Recursion::Inlined {
+                        recursion::force_inlining(attributes, body);
+                    }
+                }
                 _ => guard::prepend(body, guard::enter(&centre)),
             }
         }
@@ -83,19 +93,26 @@ impl<'a> Function<'a> {
     /// The same for an annotation, with statements that record the arguments as the body begins.
     pub(crate) fn wrap_with_sites(self, name: Option<&LitStr>, sites: TokenStream, facts: &Facts) {
         let own_name = self.signature.ident.to_string();
-        // The wrapper does not see a function that a macro makes.
-        let may_recurse = facts.looping_functions.contains(&own_name)
-            || mentions(self.body.to_token_stream(), &[&own_name]);
+        let recursion = if facts.inlined_functions.contains(&own_name) && sites.is_empty() {
+            Recursion::Inlined
+        } else if facts.looping_functions.contains(&own_name) {
+            Recursion::TailCalls
+        } else if mentions(self.body.to_token_stream(), &[&own_name]) {
+            // The wrapper does not see a function that a macro makes.
+            Recursion::Direct
+        } else {
+            Recursion::None
+        };
         if sites.is_empty() {
-            self.wrap(name, may_recurse, facts);
+            self.wrap(name, recursion, facts);
         } else if self.signature.asyncness.is_some() {
             // The body is about to move into a block, and the arguments with it.
             guard::prepend(self.body, sites);
-            self.wrap(name, may_recurse, facts);
+            self.wrap(name, recursion, facts);
         } else {
             // The transforms go by the shape of the body.
             let function = Function::new(self.attributes, self.signature, self.body);
-            function.wrap(name, may_recurse, facts);
+            function.wrap(name, recursion, facts);
             guard::prepend(self.body, sites);
         }
     }

@@ -49,4 +49,5 @@ pub use deferred::{closure, thunk};
 pub use facts::{FACTS_VARIABLE, Facts};
 pub use function::Function;
 pub use items::{charge_lazy_statics, is_global_allocator};
+pub use recursion::Recursion;
 pub use scc::scc;

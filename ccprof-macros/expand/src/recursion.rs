@@ -18,11 +18,27 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Attribute, Block, Signature};
+use syn::{Attribute, Block, Expr, Signature, Stmt};
 
 use crate::guard::{self, variable};
 use crate::syntax::{is_one_of, mentions};
 use crate::{Facts, async_fn, parameters};
+
+/// How a function may come to call itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Recursion {
+    /// It does not, or only through calls that cannot be jumps.
+    None,
+    /// It calls itself, though not last.
+    Direct,
+    /// It may be in a cycle of tail calls.
+    TailCalls,
+    /// The same, and a plain build is likely to inline it into another function of the cycle.
+    Inlined,
+    /// It is a further step in a ring with a call such as `1 + g()`. That can become a loop only if
+    /// it has one centre, since the sum cannot be moved into both copies of `g`.
+    Accumulated,
+}
 
 pub enum Form {
     Copied,
@@ -65,6 +81,22 @@ pub fn is_attribute_macro(attribute: &Attribute) -> bool {
     ];
     let first = attribute.path().segments.first();
     !first.is_some_and(|first| is_one_of(&first.ident, BUILT_IN))
+}
+
+/// Some cycles become loops only once they are inlined into one function. With its body twice, and
+/// called from two copies of its caller's, this one would no longer be.
+pub fn force_inlining(attributes: &[Attribute], body: &mut Block) {
+    const SETTLED: &[&str] = &[
+        "inline",
+        "cold",
+        "target_feature",
+        "no_mangle",
+        "export_name",
+    ];
+    if !(attributes.iter()).any(|it| mentions(it.meta.to_token_stream(), SETTLED)) {
+        let attribute = Expr::Verbatim(quote!(#![inline(always)]));
+        body.stmts.insert(0, Stmt::Expr(attribute, None));
+    }
 }
 
 pub fn wrap(

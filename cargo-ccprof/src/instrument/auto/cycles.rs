@@ -6,11 +6,13 @@
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
+use ccprof_expand::Recursion;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Reversed};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 
+use super::inlining;
 use super::names::Owner;
 use super::selection::wildcard_matches;
 use super::tails::{Calls, Target, calls_in, is_adaptor};
@@ -20,14 +22,6 @@ use super::types::Types;
 const COMMON_TRAITS: &str = "AsMut AsRef Borrow Clone Debug Default Deref DerefMut Deserialize* Display \
     DoubleEndedIterator Drop Error Extend From* Future Hash Index* Into* Iterator Ord PartialEq PartialOrd \
     Read Serialize* TryFrom Write *Access";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Recursion {
-    None,
-    /// It calls itself, though not last.
-    Direct,
-    TailCalls,
-}
 
 /// Any function that is compiled, with an annotation or without.
 pub struct Caller {
@@ -126,7 +120,8 @@ impl Callers {
                 .iter()
                 .for_each(|call| graph.link(graph.names[name], call));
         }
-        let (recursive, mut calls_itself) = (self.types.recursive(), HashSet::new());
+        let recursive = self.types.recursive();
+        let (mut verdicts, mut callees) = (vec![Recursion::None; self.all.len()], Vec::new());
         for (index, caller) in self.all.iter().enumerate() {
             let node = NodeIndex::new(index);
             let in_reach = LazyCell::new(|| {
@@ -149,36 +144,32 @@ impl Callers {
                     || recursive.contains(name)
                     || in_reach.contains(name)
             };
-            for target in &caller.calls.tail {
-                let callees = graph.callees(target);
+            let meant = |graph: &Graph, target: &Target| {
                 let is_meant = |at: &usize| self.all.get(*at).is_none_or(|it| may_mean(target, it));
-                let meant =
-                    Vec::from_iter(callees.iter().copied().filter(is_meant).map(NodeIndex::new));
+                Vec::from_iter(graph.callees(target).iter().copied().filter(is_meant))
+            };
+            let mut all =
+                Vec::from_iter(caller.calls.others.iter().flat_map(|it| meant(&graph, it)));
+            if all.contains(&index) {
+                verdicts[index] = Recursion::Direct;
+            }
+            for target in &caller.calls.tail {
+                let meant = meant(&graph, target);
                 let exit = match target {
                     Target::Pointer => Some(dispatch),
                     // Another crate's type may have a method of the same name.
                     Target::Associated(_) => Some(unknown),
                     _ => meant.is_empty().then_some(unknown),
                 };
-                calls_itself.extend(
-                    meant
-                        .contains(&node)
-                        .then_some((index, Recursion::TailCalls)),
-                );
-                (graph.edges).extend_with_edges(meant.into_iter().chain(exit).map(|to| (node, to)));
+                if meant.contains(&index) {
+                    verdicts[index] = Recursion::TailCalls;
+                }
+                let next = meant.iter().copied().map(NodeIndex::new).chain(exit);
+                graph.edges.extend_with_edges(next.map(|to| (node, to)));
+                all.extend(meant);
             }
-            let is_itself =
-                |it: &Target| graph.callees(it).contains(&index) && may_mean(it, caller);
-            let mut namesakes = caller
-                .calls
-                .others
-                .iter()
-                .filter(|it| it.name() == caller.name);
-            calls_itself.extend(
-                namesakes
-                    .any(is_itself)
-                    .then_some((index, Recursion::Direct)),
-            );
+            all.retain(|&callee| callee < self.all.len());
+            callees.push(all);
             for target in &caller.calls.of_stored_closures {
                 graph.link(exposed, target);
             }
@@ -205,20 +196,56 @@ impl Callers {
         }
 
         let cycles = petgraph::algo::kosaraju_scc(&graph.edges).into_iter();
-        let mut looping = HashSet::<_>::from_iter(cycles.filter(|it| it.len() > 1).flatten());
-        looping.extend(graph.between(exposed, unknown));
-        looping.extend(graph.between(public, dispatch));
-        let verdict = |index| {
-            let has = |recursion| calls_itself.contains(&(index, recursion));
-            if looping.contains(&NodeIndex::new(index)) || has(Recursion::TailCalls) {
-                Recursion::TailCalls
-            } else if has(Recursion::Direct) {
-                Recursion::Direct
-            } else {
-                Recursion::None
-            }
+        let open = [
+            graph.between(exposed, unknown),
+            graph.between(public, dispatch),
+        ]
+        .concat();
+        let functions = |nodes: Vec<NodeIndex>| {
+            let indices = nodes.into_iter().map(NodeIndex::index);
+            Vec::from_iter(indices.filter(|&index| index < self.all.len()))
         };
-        (0..self.all.len()).map(verdict).collect()
+        let cycles = Vec::from_iter(cycles.filter(|it| it.len() > 1).map(functions));
+        let in_cycles = cycles.concat();
+        for &index in functions(open).iter().chain(&in_cycles) {
+            verdicts[index] = Recursion::TailCalls;
+        }
+        for index in inlining::choose(&self.all, &callees, in_cycles) {
+            verdicts[index] = Recursion::Inlined;
+        }
+        for ring in cycles
+            .iter()
+            .filter(|it| self.is_accumulating_ring(it, &callees))
+        {
+            let is_called_from_outside = |member: &usize| {
+                (0..callees.len()).any(|it| !ring.contains(&it) && callees[it].contains(member))
+            };
+            let first = ring
+                .iter()
+                .copied()
+                .max_by_key(|it| (is_called_from_outside(it), *it));
+            for &member in ring {
+                verdicts[member] = match Some(member) == first {
+                    true => Recursion::TailCalls,
+                    false => Recursion::Accumulated,
+                };
+            }
+        }
+        verdicts
+    }
+
+    /// Whether each function calls just the next, and one adds to the result. That walks a list, where
+    /// a parser or a walk of a tree would branch.
+    fn is_accumulating_ring(&self, cycle: &[usize], callees: &[Vec<usize>]) -> bool {
+        let calls_one = |&member: &usize| {
+            let within = callees[member].iter().filter(|it| cycle.contains(it));
+            let Calls { tail, others, .. } = &self.all[member].calls;
+            let sweeps = |call: &Target| ["sum", "product", "fold", "max"].contains(&call.name());
+            within.count() == 1 && !tail.iter().chain(others).any(sweeps)
+        };
+        let is_member = |call: &Target| cycle.iter().any(|&it| self.all[it].name == call.name());
+        let adds = |&member: &usize| self.all[member].calls.operands.iter().any(is_member);
+        cycle.iter().all(calls_one) && cycle.iter().any(adds)
     }
 }
 

@@ -7,7 +7,7 @@
 //! | `hidden` | the files that only rustc can find |
 //! | `names` | what patterns are matched against |
 //! | `shape`, `rule` | the default choice of functions |
-//! | `tails`, `types`, `cycles` | the functions whose recursion the optimiser may make a loop |
+//! | `tails`, `types`, `cycles`, `inlining` | the functions whose recursion the optimiser may make a loop |
 //! | `wrapping` | hands those to the code that serves `#[cost_centre]` |
 //! | `layout` | prints a file with its text, lines and columns kept |
 //! | `gaps` | what is left without centres |
@@ -16,6 +16,7 @@ mod conditions;
 mod cycles;
 mod gaps;
 mod hidden;
+mod inlining;
 mod layout;
 mod names;
 mod parse;
@@ -33,7 +34,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use ccprof_expand::Facts;
+use ccprof_expand::{Facts, Recursion};
 use proc_macro2::LineColumn;
 use quote::ToTokens;
 
@@ -41,7 +42,6 @@ pub use conditions::Conditions;
 pub use hidden::hidden_files;
 pub use selection::{Level, Pattern, Selection, wildcard_matches};
 
-use self::cycles::Recursion;
 use self::gaps::{Cause, Gaps};
 use self::layout::Leaves;
 use self::survey::{SourceFile, Survey};
@@ -116,9 +116,14 @@ impl Request<'_> {
     fn survey(&self) -> (Survey, Vec<Recursion>) {
         let mut survey = Survey::of(self);
         let recursion = survey.callers.recursion();
-        let looping = (survey.callers.all.iter().enumerate())
-            .filter(|&(at, _)| survey.is_annotated[at] && recursion[at] == Recursion::TailCalls);
-        survey.facts.looping_functions = looping.map(|(_, it)| it.name.clone()).collect();
+        let annotated = |least: Recursion| {
+            let callers = survey.callers.all.iter().enumerate();
+            let named =
+                callers.filter(|&(at, _)| survey.is_annotated[at] && recursion[at] >= least);
+            named.map(|(_, it)| it.name.clone()).collect()
+        };
+        survey.facts.looping_functions = annotated(Recursion::TailCalls);
+        survey.facts.inlined_functions = annotated(Recursion::Inlined);
         survey.facts.is_optimised = self.is_optimised;
         (survey, recursion)
     }

@@ -46,6 +46,8 @@ impl Target {
 pub struct Calls {
     pub tail: Vec<Target>,
     pub others: Vec<Target>,
+    /// Those of the tail calls whose results go into a sum or the like.
+    pub operands: HashSet<Target>,
     /// The tail calls of closures that may be called from anywhere.
     pub of_stored_closures: Vec<Target>,
 }
@@ -176,6 +178,7 @@ impl VisitMut for Reading {
             operator => method_of(operator).map(|name| Target::Associated(name.to_owned())),
         };
         target.into_iter().for_each(|target| self.note(target));
+        let (first, is_arithmetic) = (self.calls.tail.len(), is_arithmetic(expr));
         self.with(operands_are_last, |reading| match expr {
             Expr::Closure(closure) => reading.closure(&mut closure.body, true),
             Expr::MethodCall(call) => {
@@ -193,6 +196,10 @@ impl VisitMut for Reading {
             }
             _ => visit_mut::visit_expr_mut(reading, expr),
         });
+        if is_arithmetic {
+            let Calls { tail, operands, .. } = &mut self.calls;
+            operands.extend(tail[first..].iter().cloned());
+        }
     }
 
     fn visit_macro_mut(&mut self, call: &mut Macro) {
@@ -237,6 +244,16 @@ pub fn calls_in(tokens: TokenStream) -> Vec<Target> {
 pub fn is_adaptor(name: &str) -> bool {
     const WORDS: &str = "all and any by each else filter find fold map position retain while";
     (name.split('_')).any(|word| WORDS.split(' ').any(|it| it == word))
+}
+
+/// Whether the optimiser can give it an accumulator.
+fn is_arithmetic(expr: &Expr) -> bool {
+    use BinOp::{Add, BitAnd, BitOr, BitXor, Mul};
+    match expr {
+        Expr::Binary(it) => matches!(it.op, Add(_) | Mul(_) | BitAnd(_) | BitOr(_) | BitXor(_)),
+        Expr::MethodCall(it) => it.method == "wrapping_add" || it.method == "wrapping_mul",
+        _ => false,
+    }
 }
 
 fn is_effect(name: &str) -> bool {

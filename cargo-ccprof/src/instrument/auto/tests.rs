@@ -1,9 +1,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use ccprof_expand::Recursion;
 use quote::ToTokens;
 
-use super::cycles::Recursion;
 use super::layout::Leaves;
 use super::{Conditions, Level, Request, Selection, parse};
 
@@ -80,6 +80,14 @@ fn the_recursion_limit_in_force_is_raised() {
 }
 
 #[test]
+fn a_ring_that_adds_keeps_one_centre_and_a_walk_of_a_tree_keeps_all() {
+    for (inner, centres) in [("a()", 1), ("c.iter().map(a).sum()", 2), ("a() + a()", 2)] {
+        let text = rewritten(&format!("fn a() {{ 1 + b() }}\nfn b() {{ {inner} }}"));
+        assert_eq!(text.matches("centre !").count(), centres, "{text}");
+    }
+}
+
+#[test]
 fn cycles_of_tail_calls_are_suspected_and_other_recursion_is_not() {
     for (source, expected) in [
         (
@@ -147,7 +155,7 @@ fn cycles_of_tail_calls_are_suspected_and_other_recursion_is_not() {
     ] {
         let (survey, verdicts) = with_crate(source, |request| request.survey());
         let callers = survey.callers.all.iter().zip(verdicts);
-        let looping = callers.filter(|(_, verdict)| *verdict == Recursion::TailCalls);
+        let looping = callers.filter(|(_, verdict)| *verdict >= Recursion::TailCalls);
         let names = Vec::from_iter(looping.map(|(caller, _)| &*caller.name));
         assert_eq!(names.join(" "), expected, "{source}");
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ccprof_expand::{Facts, Function, charge_lazy_statics};
+use ccprof_expand::{Facts, Function, Recursion, charge_lazy_statics};
 use proc_macro2::{Group, LineColumn, Literal, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
@@ -11,7 +11,6 @@ use syn::{
 };
 
 use super::conditions::{self, Conditions};
-use super::cycles::Recursion;
 use super::gaps::Cause;
 
 pub struct Wrapping<'a> {
@@ -43,12 +42,15 @@ impl Wrapping<'_> {
             return;
         };
         let function = Function::new(attributes, signature, body);
-        if recursion == Recursion::TailCalls && function.would_lose_tail_calls(self.facts) {
+        if recursion == Recursion::Accumulated && self.facts.is_optimised {
+            function.force_inlining();
+            (self.spare)(Cause::TailCalls, start.line);
+        } else if recursion >= Recursion::TailCalls && function.would_lose_tail_calls(self.facts) {
             (self.spare)(Cause::TailCalls, start.line);
         } else if function.would_change_type_names(self.facts) {
             (self.spare)(Cause::TypeName, start.line);
         } else {
-            function.wrap(None, recursion != Recursion::None, self.facts);
+            function.wrap(None, recursion, self.facts);
         }
     }
 }
