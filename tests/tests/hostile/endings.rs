@@ -58,7 +58,12 @@ fn every_ending_keeps_the_status_and_the_counts() {
                 how == "overflow"
             );
             let export = Export::of(dir.path());
-            program.assert_complete(&export, STEPS);
+            if (how, program.mode) == ("overflow", "latency") {
+                program.assert_steps(&export, STEPS);
+                assert_noted(&export, "neither left nor timed");
+            } else {
+                program.assert_complete(&export, STEPS);
+            }
             let calls_exit = status.code().is_some() && how != "_exit";
             let said = if calls_exit { said } else { CUT_OFF };
             assert!(

@@ -13,9 +13,9 @@ const LOSSES: [(Flag, &[Loss], &str); 8] = [
     (
         Flag::CentresNotLeft,
         &[Loss::Stacks],
-        "A cycle of calls filled half of a thread's stack, and from there on its centres were entered but not left. \
-         Each centre's entries are exact. So are the stacks if those were all tail calls; after any other call \
-         within the cycle, costs went to the callee.",
+        "A cycle of calls filled half of a thread's stack, and from there on its centres were entered but \
+         neither left nor timed. Each centre's entries are exact. So are the stacks if those were all tail calls; \
+         after any other call within the cycle, costs went to the callee.",
     ),
     (
         Flag::Migrated,
