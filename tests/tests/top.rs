@@ -132,7 +132,7 @@ fn it_follows_the_projects_run_from_before_its_start_until_after_its_end() {
             |(parse, render): (f64, f64)| parse <= 200.0 && (render / parse - 3.0).abs() < 0.1;
         screen.contains("calls/s") && rates.is_some_and(is_right)
     });
-    assert!(screen.starts_with(" ccprof top: server steady"), "{screen}");
+    assert!(screen.starts_with(" ccprof top: server  "), "{screen}");
     assert_eq!(
         row(&screen, "server::warm_up")[..6],
         ["·", "·", "·", "·", "48.8", "KiB"]
@@ -144,7 +144,7 @@ fn it_follows_the_projects_run_from_before_its_start_until_after_its_end() {
 
     let report = project.ccprof(&["report"]).succeed().stdout;
     assert!(
-        report.contains("server steady") && report.contains("still running"),
+        report.contains("Program    server\n") && report.contains("still running"),
         "{report}"
     );
 
