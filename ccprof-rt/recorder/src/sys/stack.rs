@@ -46,8 +46,12 @@ pub fn main_limit() -> usize {
     limits(RLIMIT_STACK)[0] as usize
 }
 
-/// Under a limit on addresses, a larger stack would take them from the program.
+/// Under a limit on addresses or on locked memory, a larger stack would take them from the program.
 pub(super) fn may_grow() -> bool {
+    #[cfg(target_os = "linux")]
+    if super::locking::may_lock_new_mappings() {
+        return false;
+    }
     [libc::RLIMIT_AS, RLIMIT_DATA]
         .iter()
         .all(|&resource| limits(resource)[0] >= UNLIMITED)

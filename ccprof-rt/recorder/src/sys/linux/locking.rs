@@ -48,6 +48,10 @@ static NEWEST: Link<Mappings> = Link::null();
 /// Whether the kernel may be locking each new mapping.
 static LOCKS_FUTURE: AtomicBool = AtomicBool::new(false);
 
+pub fn may_lock_new_mappings() -> bool {
+    LOCKS_FUTURE.load(Relaxed)
+}
+
 fn newest() -> &'static Mappings {
     NEWEST.load(Acquire).unwrap_or(&FIRST)
 }
@@ -89,7 +93,7 @@ pub fn forget(start: *mut u8) {
 
 /// Makes a mapping that is not locked, by way of `map`, which takes a length.
 pub fn map(len: usize, map: impl Fn(usize) -> Option<NonNull<u8>>) -> Option<NonNull<u8>> {
-    let start = if LOCKS_FUTURE.load(Relaxed) {
+    let start = if may_lock_new_mappings() {
         // Only one page is locked, and a mapping that is unlocked stays so as it grows.
         let page = map(1)?.as_ptr();
         munlock(page.addr(), 1);
