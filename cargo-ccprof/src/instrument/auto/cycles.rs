@@ -29,7 +29,7 @@ pub struct Caller {
     pub owner: Option<Owner>,
     pub is_public: bool,
     pub calls: Calls,
-    /// The names in its parameters and its body.
+    /// The names in its bounds, its parameters and its body.
     pub mentions: HashSet<String>,
 }
 
@@ -143,6 +143,19 @@ impl Callers {
                     || implemented.iter().any(|it| self.objects.contains(it))
                     || recursive.contains(name)
                     || in_reach.contains(name)
+                    || (implemented.iter())
+                        .any(|it| self.traits.contains(it) && in_reach.contains(it))
+            };
+            // Another crate may have implemented a trait that bounds the caller, and be given all that
+            // it needs to call again.
+            let is_open = |target: &Target, callee: usize| {
+                let owner = self.all.get(callee).and_then(|it| it.owner.as_ref());
+                owner.is_some_and(|Owner { name, .. }| {
+                    self.traits.contains(name)
+                        && (caller.mentions.contains(name)
+                            || caller.owner.iter().any(|own| own.name == *name)
+                            || matches!(target, Target::OfType(..)) && in_reach.contains(name))
+                })
             };
             let meant = |graph: &Graph, target: &Target| {
                 let is_meant = |at: &usize| self.all.get(*at).is_none_or(|it| may_mean(target, it));
@@ -157,6 +170,7 @@ impl Callers {
                 let meant = meant(&graph, target);
                 let exit = match target {
                     Target::Pointer => Some(dispatch),
+                    _ if meant.iter().any(|&it| is_open(target, it)) => Some(dispatch),
                     // Another crate's type may have a method of the same name.
                     Target::Associated(_) => Some(unknown),
                     _ => meant.is_empty().then_some(unknown),

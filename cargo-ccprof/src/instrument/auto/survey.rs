@@ -285,8 +285,9 @@ impl Walk<'_> {
         }
         let is_typed = |input: &&FnArg| matches!(input, FnArg::Typed(_));
         let parameters = signature.inputs.iter().filter(is_typed);
+        let (generics, conditions) = (&signature.generics, &signature.generics.where_clause);
         self.survey.callers.all.push(Caller {
-            mentions: names_in(quote!(#(#parameters)* #body), owner),
+            mentions: names_in(quote!(#generics #conditions #(#parameters)* #body), owner),
             name,
             owner: self.at.scope.owner.clone(),
             is_public: matches!(visibility, Visibility::Public(_)),
@@ -409,6 +410,11 @@ impl VisitMut for Walk<'_> {
             Item::Trait(item) => Some(Owner::of_trait(item)),
             _ => None,
         };
+        if let (Item::Impl(block), Some(owner)) = (&*item, &owner) {
+            let (generics, conditions) = (&block.generics, &block.generics.where_clause);
+            let bounds = quote!(#generics #conditions);
+            (self.survey.callers.types).relate(owner.name.clone(), None, bounds);
+        }
         if let Item::Macro(item) = item {
             let tokens = &item.mac.tokens;
             match &item.ident {

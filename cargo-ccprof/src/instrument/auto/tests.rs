@@ -117,7 +117,15 @@ fn cycles_of_tail_calls_are_suspected_and_other_recursion_is_not() {
         ),
         (
             "pub trait S { fn s(&self) {} } pub fn a(x: impl S) { x.s() }",
-            "",
+            "a",
+        ),
+        (
+            "trait S { fn s(&self); } struct C; fn a<T>(x: T) where T: S { x.s() } impl S for C { fn s(&self) { a(self) } }",
+            "a s",
+        ),
+        (
+            "pub trait S { fn s(m: M<Self>); } pub struct M<T>(T); impl<T: S> M<T> { pub fn a(self) { T::s(self) } pub fn b(self) { self.0.s() } }",
+            "a",
         ),
         (
             "struct L(Option<Box<L>>); impl L { fn a(&self) { self.0.map(|n| n.a()) } }",

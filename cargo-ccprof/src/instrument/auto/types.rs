@@ -9,7 +9,7 @@ use syn::ext::IdentExt;
 pub struct Types {
     /// Structs and enums.
     defined: HashSet<String>,
-    /// The names in a type's definition, a static's type or a function's result.
+    /// The names in a type's definition and its `impl`s' bounds, a static's type or a function's result.
     leads_to: HashMap<String, HashSet<String>>,
 }
 

@@ -18,17 +18,33 @@ use crate::lifecycle::local::{current, set_current};
 use crate::lifecycle::{depth, header};
 use crate::record::Centre;
 
-/// Evaluates a block, or a call of the closure that holds one, in a centre.
+/// Evaluates a function's block, or a call of the closure that holds one, in a centre.
+///
+/// The guarded copy leaves by `return`. If the two copies' values were merged, the optimiser would no longer
+/// see a tail call in `f()?; Ok(())`. The arm that is never taken keeps that `return` from being unreachable code.
 #[macro_export]
 macro_rules! recursive {
     ($centre:expr, $body:tt) => {
         match $crate::enter_recursive($centre) {
             entry if entry.needs_guard() => match entry.guard() {
-                _guard => $body,
+                _guard => {
+                    return match () {
+                        () if true => $body,
+                        () => $crate::never_taken(),
+                    };
+                }
             },
             _ => $body,
         }
     };
+}
+
+/// An expression of any type that, for the compiler's lints, does not diverge.
+#[inline(always)]
+pub fn never_taken<T>() -> T {
+    loop {
+        core::hint::spin_loop();
+    }
 }
 
 /// Gives a closure the return type that `output` stands for, and lets it return what it borrows.
