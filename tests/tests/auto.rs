@@ -297,7 +297,7 @@ fn recursion_fits_the_stack_wherever_it_does_in_a_plain_build() {
     assert_eq!(entries.remove("main"), Some(1));
     assert_eq!(
         Vec::from_iter(entries.values()),
-        [&(N + 1); 10],
+        [&(N + 1); 12],
         "{entries:?}"
     );
     let listed = direct.json["run"]["uninstrumented"].to_string();

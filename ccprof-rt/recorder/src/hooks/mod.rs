@@ -21,7 +21,7 @@ pub use future::{call_async, continue_async, enter_at_first_poll};
 pub use in_stack::InStack;
 pub use linking::{Start, WRAPPED_FUNCTIONS, start_and_create};
 pub use measure::{Costs, measure};
-pub use recursion::{Entry, body, enter_recursive, never_taken};
+pub use recursion::{Entry, body, enter_recursive, never_taken, opaque};
 pub use sites::{Peel, icall, stride, value};
 pub use switch::{Switched, caf, enter_benchmark, enter_caf, enter_harness, enter_pool};
 

@@ -20,23 +20,37 @@ use crate::record::Centre;
 
 /// Evaluates a function's block, or a call of the closure that holds one, in a centre.
 ///
-/// The guarded copy leaves by `return`. If the two copies' values were merged, the optimiser would no longer
-/// see a tail call in `f()?; Ok(())`. The arm that is never taken keeps that `return` from being unreachable code.
+/// If the optimiser merged the ends of the two copies, it would no longer see the tail call in
+/// `f()?; Ok(())` or `f() + 1`. So the guarded copy leaves by `return`, with a value that is opaque.
+/// The arm that is never taken keeps that `return` from being unreachable code.
 #[macro_export]
 macro_rules! recursive {
     ($centre:expr, $body:tt) => {
         match $crate::enter_recursive($centre) {
             entry if entry.needs_guard() => match entry.guard() {
                 _guard => {
-                    return match () {
+                    return $crate::opaque(match () {
                         () if true => $body,
                         () => $crate::never_taken(),
-                    };
+                    });
                 }
             },
             _ => $body,
         }
     };
+}
+
+/// Hides a value that is returned in registers from the optimiser. `black_box` would expose an address on
+/// the stack, which keeps calls from being jumps.
+#[inline(always)]
+pub fn opaque<T>(value: T) -> T {
+    if const { matches!(size_of::<T>(), 1..=16) } {
+        let value = core::mem::ManuallyDrop::new(value);
+        // SAFETY: the value is moved out, and never used again.
+        unsafe { ptr::read_volatile(&*value) }
+    } else {
+        value
+    }
 }
 
 /// An expression of any type that, for the compiler's lints, does not diverge.
