@@ -86,6 +86,17 @@ fn a_build_that_fails_leaves_the_latest_profile() {
             .stdout
             .contains("harnesses::main")
     );
+
+    let budgets = project.scratch().join("budgets.toml");
+    let gate = || {
+        let mut check = project.ccprof(&["check", "--write", "--budgets"]);
+        check.arg(&budgets).finish().status.code()
+    };
+    assert_eq!(gate(), Some(4));
+    project.profile(&[]);
+    assert_eq!(gate(), Some(0));
+    project.ccprof(&["run", "--bin=absent"]).fail_with("absent");
+    assert_eq!(gate(), Some(4));
 }
 
 #[test]

@@ -55,7 +55,10 @@ fn check(args: Args) -> Result<ExitStatus> {
         );
     }
     let file = args.budgets.clone().unwrap_or_else(nearest_file);
-    let load = || output::load_profile(args.profile.as_deref(), Quoting::None);
+    let load = || {
+        let path = output::chosen_or_current(args.profile.as_deref())?;
+        output::load_profile(Some(&path), Quoting::None)
+    };
     if args.write {
         return write(&CallTree::new(&load()?), &args, &file);
     }

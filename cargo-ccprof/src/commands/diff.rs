@@ -75,7 +75,10 @@ pub fn run(args: Args) -> Result<ExitStatus> {
 }
 
 fn compare(args: Args) -> Result<ExitStatus> {
-    let new_path = output::chosen_or_latest(args.new.as_deref())?;
+    let new_path = match args.fail_above {
+        Some(_) => output::chosen_or_current(args.new.as_deref())?,
+        None => output::chosen_or_latest(args.new.as_deref())?,
+    };
     let load = |path: &Path| output::load_profile(Some(path), args.source.quoting());
     let (old, new) = std::thread::scope(|scope| {
         let old = scope.spawn(|| load(&args.old));

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::profiling::window::Window;
 use super::profiling::{Profiling, Recorded};
+use crate::output;
 use crate::run::signals::Relay;
 use crate::run::{BuildSelection, Goal, program};
 
@@ -44,7 +45,8 @@ pub fn run(
     let selection = BuildSelection::default();
     let build = profiling.prepare(Goal::Run, &selection)?;
     let lock = build.lock()?;
-    let mut launch = build.launch(&arguments)?;
+    let launch = build.launch(&arguments);
+    let mut launch = launch.inspect_err(|_| output::note_failed_build(&build.project()))?;
     let command_line = profiling.kept(&launch.words, 1);
     Recorded::with(&build, |recorded| {
         let (recordings, copy) = (recorded.folder.recordings(), &recorded.copy);

@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use super::profiling::window::Watched;
 use super::profiling::{Profiling, Recorded};
-use crate::recording;
 use crate::run::signals::Relay;
 use crate::run::{BuildSelection, Goal, harness};
+use crate::{output, recording};
 
 /// Run the tests as `cargo test` does, optimised but with debug assertions, and write one profile of them all
 #[derive(clap::Args)]
@@ -102,6 +102,9 @@ fn run(goal: Goal, args: Common, only_doctests: bool) -> Result<ExitStatus> {
                 crate::print_warning(
                     "nothing was recorded, so there is no profile; doctests and the tests of procedural macros do not record",
                 );
+            }
+            if !runs.status.success() {
+                output::note_failed_build(&build.project());
             }
             folder.discard()?;
             return Ok(runs.status);

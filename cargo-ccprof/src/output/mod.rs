@@ -18,7 +18,9 @@ pub use own_files::{
     Fill, buffered, check_files, check_folder, check_profile_file, is_profile, write,
     write_budgets, write_export, write_files, write_folder,
 };
-pub use runs::{RECORDINGS, RunFolder, is_being_written, running_run};
+pub use runs::{
+    RECORDINGS, RunFolder, forget_failed_build, is_being_written, note_failed_build, running_run,
+};
 
 pub const PROFILE_FILE: &str = "profile.ccprof";
 
@@ -133,11 +135,33 @@ pub fn chosen_or_latest(path: Option<&Path>) -> Result<PathBuf> {
         );
         return Ok(path.to_owned());
     }
-    let project = run::this_project()
+    latest_of(&this_project()?)
+}
+
+fn this_project() -> Result<run::Project> {
+    run::this_project()
         .ok()
-        .context("no cargo project here to take the latest run from; name a profile")?;
-    runs::latest(&project)
+        .context("no cargo project here to take the latest run from; name a profile")
+}
+
+fn latest_of(project: &run::Project) -> Result<PathBuf> {
+    runs::latest(project)
         .context("this project has no run yet; start with `cargo ccprof run`, or name a profile")
+}
+
+/// For a gate, which must not take an older run for the one that was just asked for.
+pub fn chosen_or_current(path: Option<&Path>) -> Result<PathBuf> {
+    if path.is_some() {
+        return chosen_or_latest(path);
+    }
+    let project = this_project()?;
+    if runs::has_failed_build(&project) {
+        let cause = anyhow!(
+            "its build failed; mend that and run it again, or name target/ccprof/latest to judge the run before"
+        );
+        return Err(cause.context(Unrecorded));
+    }
+    latest_of(&project)
 }
 
 /// Opens a fresh page for a profile that may have none beside it.

@@ -35,6 +35,25 @@ pub fn latest(project: &Project) -> Option<PathBuf> {
     })
 }
 
+/// Exists from a run whose build fails until the next that runs its program.
+fn failure_file(project: &Project) -> PathBuf {
+    let name = format!("failed-{}", crate::instrument::fingerprint(mark(project)));
+    project.own_dir.join(name)
+}
+
+/// The latest run stays, but is now of older code.
+pub fn note_failed_build(project: &Project) {
+    _ = fs::write(failure_file(project), "");
+}
+
+pub fn has_failed_build(project: &Project) -> bool {
+    failure_file(project).exists()
+}
+
+pub fn forget_failed_build(project: &Project) {
+    _ = fs::remove_file(failure_file(project));
+}
+
 fn mark(project: &Project) -> Option<Vec<u8>> {
     let real = |path: &Path| fs::canonicalize(path).unwrap_or(path.to_owned());
     let workspace = real(&project.workspace);

@@ -1,6 +1,7 @@
 //! The only reader of a recording's bytes. It checks their framing; what the records refer to is
 //! checked as they become a profile.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
@@ -11,7 +12,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::semver::Version;
 use ccprof_recorder::format::{
-    ALIGN, CUT_SHORT_EXTENSION, Chunk, EXTENSION, Header, MAGIC, Plain, RELEASE, Record, Tag,
+    ALIGN, CUT_SHORT_EXTENSION, Chunk, EXTENSION, Flag, Header, MAGIC, Plain, RELEASE, Record, Tag,
     VERSION,
 };
 use foldhash::HashMap;
@@ -54,6 +55,19 @@ pub fn process_id(path: &Path) -> Option<u32> {
 pub fn has_fork_under_way(path: &Path) -> bool {
     let start = open(path).and_then(|mut file| read_header(&mut file, &mut Vec::new()));
     matches!(start, Ok(Some(header)) if header.forks_under_way.load(Relaxed) > 0)
+}
+
+/// For each process that is no mere fork, whether it called `exit`. One that called `exec` has several files.
+pub fn exits(paths: &[PathBuf]) -> Vec<bool> {
+    let mut exits = BTreeMap::new();
+    for path in paths {
+        let start = open(path).and_then(|mut file| read_header(&mut file, &mut Vec::new()));
+        if let Some(header) = start.ok().flatten().filter(|it| !it.has(Flag::Forked)) {
+            *exits.entry(process_id(path)).or_default() |=
+                header.has(Flag::Exited) || header.has(Flag::HasStatus);
+        }
+    }
+    exits.into_values().collect()
 }
 
 /// Whether a file that has no header yet may still get one.

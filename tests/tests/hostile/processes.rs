@@ -150,3 +150,26 @@ fn a_run_that_records_nothing_does_not_show_the_one_before() {
     let mut report = project.ccprof(&["report"]);
     report.fail_with("holds no profile and no recording");
 }
+
+#[test]
+fn a_gate_refuses_a_run_whose_child_crashed() {
+    let project = BareProject::new("");
+    project.write(
+        "src/main.rs",
+        r#"use std::process::{Command, abort, exit};
+        fn main() {
+            match &*std::env::args().next_back().unwrap() {
+                "-abort" => abort(),
+                "-fail" => exit(1),
+                how => drop(Command::new(std::env::current_exe().unwrap()).arg(format!("-{how}")).status()),
+            }
+        }"#,
+    );
+    for (how, status) in [("fail", 0), ("abort", 4)] {
+        project.ccprof(&["run", "--", how]).succeed();
+        let checked = project.ccprof(&["check", "--write"]).finish();
+        assert_eq!(checked.status.code(), Some(status), "{}", checked.stdout);
+    }
+    let mut allowing = project.ccprof(&["check", "--allow-ending=unknown"]);
+    assert_ne!(allowing.finish().status.code(), Some(4));
+}

@@ -95,6 +95,7 @@ impl Profiling {
         runs: Runs,
         window: Watched,
     ) -> Result<ExitStatus> {
+        output::forget_failed_build(&build.project());
         let passed_on = window.status(runs.status);
         let report = || self.report(build, command, recorded, runs, window);
         match progress::during("Writing the reports", report) {
@@ -133,6 +134,14 @@ impl Profiling {
             Notes::of_program(&program).add_to(&mut profile.run);
         }
         (profile.run.endings, profile.run.ending) = ([ending].into(), Some(in_words));
+        // A parent may end well although its child crashed. A process alone has its true status already.
+        let exits = recording::exits(&recordings);
+        let has_children = exits.len() > count as usize;
+        if status.success() && !is_still_recording && has_children && exits.contains(&false) {
+            profile.run.endings.insert(Ending::Unknown);
+            let note = "One of the run's processes left no exit status: it crashed, was killed or called `_exit`.";
+            profile.run.notes.push(note.to_owned());
+        }
         if count < self.repeat {
             profile.run.losses.insert(Loss::Extent);
             profile.run.notes.push(format!(
