@@ -49,8 +49,8 @@ fn charge(address: u64) -> Option<()> {
     if ticks == 0 {
         return None;
     }
-    // For a program that is killed.
-    if ledger.record.due_ticks.get() % 8 < ticks {
+    // For a program that is killed. After `exit`, the process's clock would run ahead of the threads'.
+    if ledger.record.due_ticks.get() % 8 < ticks && !header.has(Flag::Exited) {
         process_clock::read();
     }
     let activity = activity();
