@@ -6,13 +6,16 @@ use super::{own_threads, with_process};
 use crate::format::{Link, ProcessClock};
 use crate::sys::clock::Clock;
 use crate::sys::process;
+use crate::sys::thread::ThreadId;
 
 static CLOCK: Link<ProcessClock> = Link::null();
 
 pub(super) fn start() {
     let record = with_process(|process| process.tables.log.append(0, |_: &mut ProcessClock, _| {}));
     if let Some(clock) = record.flatten() {
-        set_out(clock, Clock::PROCESS.now_ns());
+        // Under a limit on CPU time, the process's clock lags until a thread's own is read.
+        let own_ns = Clock::cpu(ThreadId::current()).now_ns();
+        set_out(clock, Clock::PROCESS.now_ns().max(own_ns));
         CLOCK.store(clock, Release);
     }
 }
