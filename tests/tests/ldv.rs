@@ -335,7 +335,7 @@ fn a_drop_in_a_rust_dylib_is_no_use() {
 fn a_barrier_without_effect_is_noticed_and_nothing_is_called_void() {
     let project = Project::fixture("heap");
     let compiler = project.target_dir.join("rustc without passes");
-    let script = "#!/bin/sh\nfor word; do shift; case $word in -Cpasses=*) ;; *) set -- \"$@\" \"$word\";; esac; done\nexec rustc \"$@\"\n";
+    let script = "#!/bin/sh\nfor word; do shift; case $word in -Cpasses=*) ;; *) set -- \"$@\" \"$word\";; esac; done\nexec \"${FIXTURE_RUSTC:-rustc}\" \"$@\"\n";
     fs::create_dir_all(&project.target_dir).unwrap();
     fs::write(&compiler, script).unwrap();
     fs::set_permissions(&compiler, fs::Permissions::from_mode(0o755)).unwrap();

@@ -318,7 +318,7 @@ fn values_works_with_test_and_build_but_not_with_ldv() {
 fn a_pass_without_effect_is_noticed() {
     let project = Project::fixture("workspace");
     let compiler = project.target_dir.join("rustc without coverage");
-    let script = "#!/bin/sh\nfor word; do shift; [ \"$word\" = -Cpasses=sancov-module ] || set -- \"$@\" \"$word\"; done\nexec rustc \"$@\"\n";
+    let script = "#!/bin/sh\nfor word; do shift; [ \"$word\" = -Cpasses=sancov-module ] || set -- \"$@\" \"$word\"; done\nexec \"${FIXTURE_RUSTC:-rustc}\" \"$@\"\n";
     fs::create_dir_all(&project.target_dir).unwrap();
     fs::write(&compiler, script).unwrap();
     fs::set_permissions(&compiler, fs::Permissions::from_mode(0o755)).unwrap();
