@@ -59,6 +59,7 @@ const READ_NOTHING: &[&str] = &[
     "read",
     "realloc",
     "recv",
+    "sched_getaffinity",
     "sysconf",
     "waitpid",
 ];

@@ -28,8 +28,23 @@ pub const SHADOW_SCALE: u32 = 3;
 pub const SHADOW_OFFSET: usize = 0x7fff_8000;
 /// The C library's functions that read memory, which the linker sends through the barrier.
 pub const WRAPPED: &[&str] = &[
-    "memcpy", "memmove", "memcmp", "bcmp", "memchr", "memrchr", "strlen", "write", "pwrite",
-    "pwrite64", "writev", "pwritev", "send", "sendto", "sendmsg", "poll",
+    "memcpy",
+    "memmove",
+    "memcmp",
+    "bcmp",
+    "memchr",
+    "memrchr",
+    "strlen",
+    "write",
+    "pwrite",
+    "pwrite64",
+    "writev",
+    "pwritev",
+    "send",
+    "sendto",
+    "sendmsg",
+    "poll",
+    "sched_setaffinity",
 ];
 
 /// What a block is doing at a census.

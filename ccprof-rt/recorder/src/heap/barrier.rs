@@ -128,4 +128,5 @@ forward! {
         message.as_ref().inspect(|message| read_pieces(message.pieces, message.count));
     }
     __wrap_poll => __real_poll(files: Bytes, count: usize, timeout: c_int) -> c_int { read(files, count, true) }
+    __wrap_sched_setaffinity => __real_sched_setaffinity(thread: c_int, len: usize, mask: Bytes) -> c_int { read(mask, len, true) }
 }
